@@ -1,0 +1,1 @@
+"""Pins and limits of each supported board, as data."""

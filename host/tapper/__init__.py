@@ -1,0 +1,1 @@
+"""Tells what is inside concrete from the way it rings."""

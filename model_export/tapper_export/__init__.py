@@ -1,0 +1,1 @@
+"""Turns a fitted model into the integer tables that the board runs."""
