@@ -1,0 +1,114 @@
+"""Slabs: the thickness echo, the structure's low modes, and the drumming of a delaminated layer."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from tapper.errors import TapperError
+from tapper.synth.checks import require_positive
+from tapper.synth.concrete import POISSON_RATIO, Concrete
+from tapper.synth.specimen import Modes, Specimen
+
+PLATE_SHAPE_FACTOR = 0.96
+# Energy leaks into the surrounding structure: by a share of each cycle, and through the supports.
+RADIATION_DAMPING_RATIO = 0.012
+SUPPORT_DECAY_PER_S = 450.0
+# For a clamped disc's first modes: nodal diameters, the thin-plate root, and the root in pure shear.
+_DIAMETERS = np.array([0, 1, 2, 0, 1, 0])
+_BENDING_ROOTS = np.array([3.1962, 4.6109, 5.9057, 6.3064, 7.7993, 9.4395])
+_SHEAR_ROOTS = np.array([2.4048, 3.8317, 5.1356, 5.5201, 7.0156, 8.6537])
+_MINDLIN_SHEAR_FACTOR = math.pi**2 / 12
+
+
+@dataclass(frozen=True)
+class Delamination:
+    """A round crack parallel to the surface. The tap lands `offset_m` from its centre."""
+
+    depth_m: float
+    radius_m: float
+    offset_m: float = 0.0
+
+    def __post_init__(self) -> None:
+        require_positive(depth_m=self.depth_m, radius_m=self.radius_m)
+        if not 0 <= self.offset_m <= self.radius_m:
+            raise TapperError(f"offset_m must be from 0 to the radius, {self.radius_m}, not {self.offset_m}")
+
+    def flexure_hz(self, concrete: Concrete) -> np.ndarray:
+        """A clamped disc's modes. Shear softens a thick one, so the compliances add (Dunkerley's rule)."""
+        gyration_m = self.depth_m / math.sqrt(6 * (1 - POISSON_RATIO))
+        bending = _BENDING_ROOTS**2 * gyration_m / self.radius_m
+        shear = _SHEAR_ROOTS * math.sqrt(_MINDLIN_SHEAR_FACTOR)
+        return concrete.s_speed_m_s / (2 * math.pi * self.radius_m) / np.hypot(1 / bending, 1 / shear)
+
+    def weight_per_kg(self, concrete: Concrete) -> np.ndarray:
+        """The square of each mode's shape under the tap, over its modal mass."""
+        from scipy.special import iv, jv
+
+        at_tap = _BENDING_ROOTS * self.offset_m / self.radius_m
+        shape = jv(_DIAMETERS, at_tap) / jv(_DIAMETERS, _BENDING_ROOTS)
+        shape -= iv(_DIAMETERS, at_tap) / iv(_DIAMETERS, _BENDING_ROOTS)
+        mass_kg = concrete.density_kg_m3 * self.depth_m * math.pi * self.radius_m**2
+        return shape**2 / mass_kg * np.where(_DIAMETERS, 1, 0.5)
+
+
+@dataclass(frozen=True)
+class Slab(Specimen):
+    """`edge_modes` holds each low mode's frequency and weight as shares of the thickness echo's."""
+
+    thickness_m: float = 0.2
+    delamination: Delamination | None = None
+    edge_modes: tuple[tuple[float, float], ...] = ()
+    strike_scatter = 0.25
+
+    def __post_init__(self) -> None:
+        require_positive(thickness_m=self.thickness_m)
+        if self.delamination and self.delamination.depth_m >= self.thickness_m:
+            raise TapperError(f"a delamination must be shallower than the slab's {self.thickness_m} m")
+
+    @property
+    def echo_hz(self) -> float:
+        """The echo from the slab's far face."""
+        return self._echo(self.thickness_m)[0]
+
+    def _echo(self, depth_m: float) -> tuple[float, float]:
+        """Frequency and weight. The echo moves a column about as wide as it is deep."""
+        mass_kg = self.concrete.density_kg_m3 * math.pi / 4 * depth_m**3
+        return PLATE_SHAPE_FACTOR * self.concrete.p_speed_m_s / (2 * depth_m), 1 / mass_kg
+
+    @cached_property
+    def modes(self) -> Modes:
+        echo_hz, echo_weight = self._echo(self.thickness_m)
+        rows = [(echo_hz * pitch, echo_weight * share) for pitch, share in self.edge_modes]
+        shadow = 0.0
+        if crack := self.delamination:
+            # Near the crack's edge, some of the wave passes it and reaches the far face.
+            shadow = 1 - (crack.offset_m / crack.radius_m) ** 2
+            crack_hz, crack_weight = self._echo(crack.depth_m)
+            rows.append((crack_hz, crack_weight * shadow))
+            rows.extend(zip(crack.flexure_hz(self.concrete), crack.weight_per_kg(self.concrete), strict=True))
+        rows.append((echo_hz, echo_weight * (1 - shadow)))
+        frequency_hz, weight_per_kg = np.array(rows).T
+        damping_ratio = self.concrete.damping_ratio + RADIATION_DAMPING_RATIO
+        decay_per_s = 2 * np.pi * frequency_hz * damping_ratio + SUPPORT_DECAY_PER_S
+        return Modes(frequency_hz, decay_per_s, weight_per_kg)
+
+
+def slab(rng: np.random.Generator, *, thickness_m: float = 0.2, delaminated: bool = False) -> Slab:
+    """Draw one spot on one slab. A delaminated spot lies anywhere in the inner 85% of the crack's radius."""
+    require_positive(thickness_m=thickness_m)
+    concrete = Concrete().scattered(rng, 0.06)
+    edge_modes = tuple(
+        zip(rng.uniform(0.06, 0.6, 5).tolist(), rng.uniform(0.01, 0.1, 5).tolist(), strict=True)
+    )
+    crack = None
+    if delaminated:
+        radius_m = rng.uniform(0.1, 0.35)
+        crack = Delamination(draw_depth_m(rng, thickness_m), radius_m, 0.85 * radius_m * rng.random() ** 0.5)
+    return Slab(concrete, thickness_m, crack, edge_modes)
+
+
+def draw_depth_m(rng: np.random.Generator, thickness_m: float) -> float:
+    """Corrosion splits a slab at the top bars: 30 to 90 mm down in one of 200 mm."""
+    return thickness_m * rng.uniform(0.15, 0.45)
