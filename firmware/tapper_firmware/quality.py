@@ -1,0 +1,38 @@
+"""What makes a strike usable. The host judges recordings by the same rules."""
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+OK = "ok"
+UNSURE = "unsure"
+CLIPPED = "clipped"  # hit the ADC's rails
+WEAK = "weak"  # too close to the noise to place its onset
+DOUBLE = "double"  # two impacts in one window
+MISSING = "missing"  # a strike that made no tap
+LOST = "lost"  # samples were dropped or overwritten
+EARLY = "early"  # landed as the coil switched, so its spike is in the window
+
+# A tap is kept with this many samples before its first frame. The first half of them give its baseline.
+LEAD = 32
+ONSET_RATIO = 4
+ENVELOPE_BLOCKS = 16
+HOLDOFF_MS = 70  # an impact this soon after a tap is its bounce
+
+
+def is_weak(peak: float, noise: float) -> bool:
+    """Both are swings. Noise must stay clear of the level that marks the onset."""
+    return peak < noise * (ONSET_RATIO + 1)
+
+
+def is_double(envelope: "Iterable[float]", peak: float) -> bool:
+    """True if two humps, each a third of the peak or more, have a deep trough between them."""
+    hump = trough = 0  # type: float
+    for level in envelope:
+        if level * 3 >= peak and trough * 5 < min(hump, level) and hump * 3 >= peak:
+            return True
+        if level > hump:
+            hump = trough = level
+        elif level < trough:
+            trough = level
+    return False

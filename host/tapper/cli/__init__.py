@@ -1,0 +1,27 @@
+"""The `tapper` command. Each command parses, calls the library and prints; heavy imports wait until then."""
+
+import sys
+
+import typer
+
+from tapper.cli import modelling
+from tapper.errors import TapperError
+
+app = typer.Typer(
+    help="Tells what is inside concrete from the way it rings.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+app.command()(modelling.train)
+app.command()(modelling.evaluate)
+app.command()(modelling.predict)
+
+
+def main() -> None:
+    try:
+        app()
+    except (TapperError, OSError) as error:
+        sys.exit(f"tapper: {error}")

@@ -1,0 +1,76 @@
+"""train, evaluate and predict."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from tapper.cli.options import Data, Json, ModelFile, Profile
+from tapper.cli.output import counted, print_json, print_scores, print_table
+
+Kind = Annotated[str, Option("--model", metavar="KIND", help="The kind of model.")]
+
+
+def train(
+    data: Data,
+    output: Annotated[Path, Option("--output", "-o", help="The model file to write.")],
+    kind: Kind = "lda",
+    profile: Profile = None,
+    classes: Annotated[str, Option(help="Levels in order, such as dry,damp,wet.")] = "",
+) -> None:
+    """Fit a model to labelled recordings."""
+    from tapper import models, training
+
+    models.check_replaceable(output)
+    model = training.train(data, kind, profile, classes.split(",") if classes else ())
+    models.save_model(model, output)
+    recipe, facts = model.recipe, model.trained_on
+    print(f"Trained {model.kind} on {'synthetic ' * facts['synthetic']}taps: {counted(facts['taps'])}")
+    print(f"Strikes: {counted(facts['statuses'])}")
+    print(
+        f"Features: {recipe.frames} x {recipe.frame} samples at {recipe.rate_hz / 1000:g} kS/s, "
+        f"{recipe.low_hz / 1000:g}-{recipe.high_hz / 1000:g} kHz"
+    )
+    print(f"Wrote {output}")
+
+
+def evaluate(data: Data, kind: Kind = "lda", profile: Profile = None, json: Json = False) -> None:
+    """Score a kind of model on whole groups that it never trained on."""
+    from tapper import evaluation
+
+    result = evaluation.evaluate(data, kind, profile)
+    if json:
+        return print_json(result)
+    print(
+        f"{result.taps} taps ({counted(result.statuses)}), held out by {result.split} in {result.folds} folds"
+    )
+    print_scores(result)
+    for warning in result.warnings:
+        print(warning)
+
+
+def predict(
+    model: ModelFile,
+    paths: Annotated[list[Path], Argument(metavar="PATH...", help="Recordings or DATA folders.")],
+    csv: Annotated[bool, Option("--csv", help="Print CSV and nothing else.")] = False,
+) -> None:
+    """Give a verdict for each tap."""
+    from tapper import prediction
+    from tapper.tables import as_csv
+
+    header = ["file", "tap", "time_s", "label", "confidence", "status"]
+    rows = [
+        [
+            str(v.tap.entry.path),
+            v.tap.number,
+            round(v.tap.time_s, 5),
+            v.label,
+            round(v.confidence, 4),
+            v.status,
+        ]
+        for v in prediction.predict(model, *paths)
+    ]
+    if csv:
+        print(as_csv([header, *rows]), end="")
+    else:
+        print_table(header, rows)

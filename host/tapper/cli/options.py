@@ -1,0 +1,19 @@
+"""Options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+Data = Annotated[
+    Path, Argument(metavar="DATA", help="A folder with a taps.csv, or with a subfolder for each label.")
+]
+ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A model file made by `tapper train`.")]
+Json = Annotated[bool, Option("--json", help="Print JSON and nothing else.")]
+Profile = Annotated[
+    str | None, Option(help="The sensor: contact or air. By default it follows the recordings' rate.")
+]
+Device = Annotated[
+    str | None,
+    Option("--device", "-d", help="A serial port or URL, sim or emu. By default, the one board plugged in."),
+]

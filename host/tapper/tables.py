@@ -1,0 +1,95 @@
+"""CSV tables, as spreadsheets save them."""
+
+import csv
+import io
+import math
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from tapper.errors import DataError
+
+_DELIMITERS = ",;\t|"
+_MAX_TITLE_LINES = 20
+_FORMULA = re.compile(r"[=@\t\r]|[+-](?![\d.]+$)")
+
+
+@dataclass(frozen=True)
+class Table:
+    """Column names are in lower case, and cells are stripped. `lines` holds each row's line number."""
+
+    path: Path
+    columns: list[str]
+    rows: list[list[str]]
+    lines: list[int]
+
+    def texts(self, column: str) -> list[str]:
+        """A column's cells, all empty if there is no such column."""
+        if column not in self.columns:
+            return [""] * len(self.rows)
+        index = self.columns.index(column)
+        return [row[index] for row in self.rows]
+
+    def numbers(self, column: str) -> list[float]:
+        """A column's numbers, with a decimal point or comma. An empty cell is NaN."""
+        numbers = []
+        for line, text in zip(self.lines, self.texts(column), strict=True):
+            try:
+                numbers.append(float(text.replace(",", ".")) if text else math.nan)
+            except ValueError:
+                raise DataError(f"{self.path}, line {line}: {column} is {text!r}, not a number") from None
+        return numbers
+
+
+def read_table(path: Path, required_column: str) -> Table:
+    """The header is the first line that has `required_column`. Titles above it and blank rows are skipped."""
+    try:
+        lines = io.StringIO(path.read_text(encoding="utf-8-sig")).readlines()
+    except UnicodeDecodeError:
+        raise DataError(f"{path} is not UTF-8 text; save it as 'CSV UTF-8'") from None
+    try:
+        for skipped, line in enumerate(lines[:_MAX_TITLE_LINES]):
+            for delimiter in _DELIMITERS:
+                columns = [name.strip().lower() for name in next(_reader([line], delimiter), [])]
+                if required_column in columns:
+                    return _read_rows(path, columns, lines, skipped + 1, delimiter)
+    except csv.Error as error:
+        raise DataError(f"{path}: {error}") from error
+    raise DataError(f"{path} has no header with a column named {required_column!r}")
+
+
+def _reader(lines: list[str], delimiter: str) -> "csv._reader":
+    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+
+
+def _read_rows(path: Path, columns: list[str], lines: list[str], first: int, delimiter: str) -> Table:
+    for name in columns:
+        if name and columns.count(name) > 1:
+            raise DataError(f"{path} has two columns named {name!r}")
+    table = Table(path, columns, [], [])
+    reader = _reader(lines[first:], delimiter)
+    for cells in reader:
+        row = [_plain(cell) for cell in cells]
+        line = first + reader.line_num
+        if any(row[len(columns) :]):
+            raise DataError(f"{path}, line {line}: {len(row)} cells under {len(columns)} column names")
+        if any(row):
+            table.rows.append(row + [""] * (len(columns) - len(row)))
+            table.lines.append(line)
+    return table
+
+
+def as_csv(rows: Iterable[Iterable[object]]) -> str:
+    """Text that a spreadsheet would run as a formula gets a leading apostrophe, which `read_table` drops."""
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(
+        [f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell for cell in row]
+        for row in rows
+    )
+    return text.getvalue()
+
+
+def _plain(cell: str) -> str:
+    cell = cell.strip()
+    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell, 1) else cell
