@@ -1,0 +1,6 @@
+"""The front ends that ours is measured against: CMSIS-DSP's and emlearn's, fetched and built on first use."""
+
+from .job import cmsis_reference
+from .measure import cmsis_mfcc, cycles
+
+__all__ = ["cmsis_mfcc", "cmsis_reference", "cycles"]
