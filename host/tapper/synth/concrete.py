@@ -9,16 +9,16 @@ from tapper.errors import TapperError
 
 POISSON_RATIO = 0.2
 MAX_MOISTURE_PERCENT = 10.0
-# Pore water resists fast loading and dissipates energy. These are plausible slopes, not fitted ones.
-STIFFENING_PER_PERCENT = 0.025
-DAMPING_PER_PERCENT = 0.25
+# Pore water resists fast loading and dissipates energy. These slopes are assumed, not measured.
+STIFFENING_PER_PERCENT = 0.03
+DAMPING_PER_PERCENT = 0.35
 
 
 @dataclass(frozen=True)
 class Concrete:
     dry_modulus_pa: float = 33e9
     dry_density_kg_m3: float = 2300.0
-    dry_damping_ratio: float = 0.006
+    dry_damping_ratio: float = 0.005
     moisture_percent: float = 0.0
 
     def __post_init__(self) -> None:

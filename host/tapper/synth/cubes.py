@@ -27,7 +27,7 @@ class Cube(Specimen):
     side_m: float = 0.15
     detuning: tuple[float, ...] = (1.0,) * MODE_COUNT
     gains: tuple[float, ...] = (1.0,) * MODE_COUNT
-    strike_scatter = 0.04
+    strike_scatter = 0.015
 
     def __post_init__(self) -> None:
         require_positive(side_m=self.side_m)
@@ -69,7 +69,7 @@ def _unit_cube_modes() -> tuple[np.ndarray, np.ndarray]:
 
     # Modes that share a frequency come in an arbitrary basis; only their sum is the same on every computer.
     parameters = np.sqrt(eigenvalues[_RIGID_MODES:]) / np.pi
-    starts = np.flatnonzero(np.diff(parameters, prepend=0) > 1e-8)
+    starts = np.flatnonzero(np.diff(parameters, prepend=0) > 1e-5)
     couplings = np.add.reduceat(motion(_STRIKE_POINT, 2) * motion(_SENSOR_POINT, 0), starts)
     return parameters[starts][:MODE_COUNT], couplings[:MODE_COUNT]
 

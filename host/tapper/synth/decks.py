@@ -60,7 +60,7 @@ class Deck:
 def deck(
     rng: np.random.Generator, *, width_m: float, length_m: float, thickness_m: float = 0.2, patches: int = 3
 ) -> Deck:
-    """Draw a deck. Patches lie wholly on it, may overlap, and are 0.3 to 0.55 m in radius if there is room."""
+    """Draw a deck. Patches lie wholly on it and may overlap. Given room, their radius is 0.3 to 0.55 m."""
     require_positive(width_m=width_m, length_m=length_m)
     if patches < 0:
         raise TapperError(f"patches must be 0 or more, not {patches}")

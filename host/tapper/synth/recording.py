@@ -1,4 +1,4 @@
-"""From a specimen's modes to samples. A tap is built as a spectrum that ends at Nyquist, so nothing aliases."""
+"""From modes to samples. A tap is built as a spectrum that ends at Nyquist, so nothing aliases."""
 
 import math
 from dataclasses import dataclass, replace
@@ -13,7 +13,7 @@ from tapper.synth.impact import Ball
 from tapper.synth.slabs import Slab
 from tapper.synth.specimen import Modes, Specimen
 
-AUTO_RANGE_PEAK = (0.3, 0.65)
+AUTO_RANGE_PEAK = 0.48
 # The share of a half-space's static deflection that passes the sensor as a surface wave.
 SURFACE_WAVE_SHARE = 0.4
 _FILTER_ORDER = 24
@@ -92,7 +92,7 @@ def tap(
     force = ball.force_spectrum_n_s(frequency_hz, stretch) * np.exp(-s * (ball.contact_time_s * stretch / 2))
     velocity_m_s = fft.irfft(force * mobility * electronics, size)[: count - lead] * rate_hz
 
-    level = rng.uniform(*AUTO_RANGE_PEAK)
+    level = AUTO_RANGE_PEAK * (1 + 1.5 * specimen.strike_scatter * rng.uniform(-1, 1))
     signal = np.zeros(count)
     signal[lead:] = velocity_m_s / (sensor.full_scale_m_s or np.abs(velocity_m_s).max() / level)
     if effective_bits is not None:

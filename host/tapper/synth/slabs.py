@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 
@@ -15,11 +15,26 @@ PLATE_SHAPE_FACTOR = 0.96
 # Energy leaks into the surrounding structure: by a share of each cycle, and through the supports.
 RADIATION_DAMPING_RATIO = 0.012
 SUPPORT_DECAY_PER_S = 450.0
-# For a clamped disc's first modes: nodal diameters, the thin-plate root, and the root in pure shear.
-_DIAMETERS = np.array([0, 1, 2, 0, 1, 0])
-_BENDING_ROOTS = np.array([3.1962, 4.6109, 5.9057, 6.3064, 7.7993, 9.4395])
-_SHEAR_ROOTS = np.array([2.4048, 3.8317, 5.1356, 5.5201, 7.0156, 8.6537])
+_EDGE_PITCHES = np.array([0.08, 0.16, 0.27, 0.4, 0.55])
+_DISC_MODE_COUNT = 24
 _MINDLIN_SHEAR_FACTOR = math.pi**2 / 12
+
+
+@cache
+def _disc_roots() -> np.ndarray:
+    """Rows for a clamped disc's lowest modes: nodal diameters, the thin-plate root, the pure-shear root."""
+    from scipy.optimize import brentq
+    from scipy.special import iv, jn_zeros, jv
+
+    def rim_slope(root: float, n: int) -> float:
+        return jv(n, root) * iv(n + 1, root) + iv(n, root) * jv(n + 1, root)
+
+    roots = [
+        (n, brentq(rim_slope, low, high, args=(n,)), low)
+        for n in range(12)
+        for low, high in zip(jn_zeros(n, 5), jn_zeros(n + 1, 5), strict=True)
+    ]
+    return np.array(sorted(roots, key=lambda row: row[1])[:_DISC_MODE_COUNT]).T
 
 
 @dataclass(frozen=True)
@@ -35,22 +50,29 @@ class Delamination:
         if not 0 <= self.offset_m <= self.radius_m:
             raise TapperError(f"offset_m must be from 0 to the radius, {self.radius_m}, not {self.offset_m}")
 
+    @property
+    def relative_offset(self) -> float:
+        """0 at the centre, 1 where motion ends. The concrete round the rim gives, for about one depth."""
+        return self.offset_m / (self.radius_m + self.depth_m)
+
     def flexure_hz(self, concrete: Concrete) -> np.ndarray:
         """A clamped disc's modes. Shear softens a thick one, so the compliances add (Dunkerley's rule)."""
+        _, bending_roots, shear_roots = _disc_roots()
         gyration_m = self.depth_m / math.sqrt(6 * (1 - POISSON_RATIO))
-        bending = _BENDING_ROOTS**2 * gyration_m / self.radius_m
-        shear = _SHEAR_ROOTS * math.sqrt(_MINDLIN_SHEAR_FACTOR)
+        bending = bending_roots**2 * gyration_m / self.radius_m
+        shear = shear_roots * math.sqrt(_MINDLIN_SHEAR_FACTOR)
         return concrete.s_speed_m_s / (2 * math.pi * self.radius_m) / np.hypot(1 / bending, 1 / shear)
 
     def weight_per_kg(self, concrete: Concrete) -> np.ndarray:
         """The square of each mode's shape under the tap, over its modal mass."""
         from scipy.special import iv, jv
 
-        at_tap = _BENDING_ROOTS * self.offset_m / self.radius_m
-        shape = jv(_DIAMETERS, at_tap) / jv(_DIAMETERS, _BENDING_ROOTS)
-        shape -= iv(_DIAMETERS, at_tap) / iv(_DIAMETERS, _BENDING_ROOTS)
+        diameters, bending_roots, _ = _disc_roots()
+        at_tap = bending_roots * self.relative_offset
+        shape = jv(diameters, at_tap) / jv(diameters, bending_roots)
+        shape -= iv(diameters, at_tap) / iv(diameters, bending_roots)
         mass_kg = concrete.density_kg_m3 * self.depth_m * math.pi * self.radius_m**2
-        return shape**2 / mass_kg * np.where(_DIAMETERS, 1, 0.5)
+        return shape**2 / mass_kg * np.where(diameters, 1, 0.5)
 
 
 @dataclass(frozen=True)
@@ -84,7 +106,7 @@ class Slab(Specimen):
         shadow = 0.0
         if crack := self.delamination:
             # Near the crack's edge, some of the wave passes it and reaches the far face.
-            shadow = 1 - (crack.offset_m / crack.radius_m) ** 2
+            shadow = 1 - crack.relative_offset**2
             crack_hz, crack_weight = self._echo(crack.depth_m)
             rows.append((crack_hz, crack_weight * shadow))
             rows.extend(zip(crack.flexure_hz(self.concrete), crack.weight_per_kg(self.concrete), strict=True))
@@ -99,12 +121,12 @@ def slab(rng: np.random.Generator, *, thickness_m: float = 0.2, delaminated: boo
     """Draw one spot on one slab. A delaminated spot lies anywhere in the inner 85% of the crack's radius."""
     require_positive(thickness_m=thickness_m)
     concrete = Concrete().scattered(rng, 0.06)
-    edge_modes = tuple(
-        zip(rng.uniform(0.06, 0.6, 5).tolist(), rng.uniform(0.01, 0.1, 5).tolist(), strict=True)
-    )
+    pitches = _EDGE_PITCHES * rng.lognormal(0, 0.1, _EDGE_PITCHES.size)
+    shares = 0.03 * pitches * rng.lognormal(0, 0.3, pitches.size)
+    edge_modes = tuple(zip(pitches.tolist(), shares.tolist(), strict=True))
     crack = None
     if delaminated:
-        radius_m = rng.uniform(0.1, 0.35)
+        radius_m = rng.uniform(0.15, 0.5)
         crack = Delamination(draw_depth_m(rng, thickness_m), radius_m, 0.85 * radius_m * rng.random() ** 0.5)
     return Slab(concrete, thickness_m, crack, edge_modes)
 
