@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from tapper.cli import modelling
+from tapper.cli import modelling, online
 from tapper.errors import TapperError
 
 app = typer.Typer(
@@ -18,6 +18,7 @@ app = typer.Typer(
 app.command()(modelling.train)
 app.command()(modelling.evaluate)
 app.command()(modelling.predict)
+app.command()(online.online)
 
 
 def main() -> None:

@@ -1,0 +1,29 @@
+"""Writing a comparison to a folder."""
+
+import io
+from importlib.util import find_spec
+from pathlib import Path
+
+from tapper.errors import TapperError
+from tapper.files import write_whole
+from tapper.online.comparison import Comparison
+from tapper.online.stream import Stream
+from tapper.tables import as_csv
+
+
+def save_comparison(comparison: Comparison, stream: Stream, folder: str | Path) -> None:
+    """Writes online_results.csv, and online_NAME.png for mistake_rate, updates, seconds and pca."""
+    rows = comparison.table()
+    write_whole(
+        Path(folder, "online_results.csv"), as_csv([rows[0], *(row.values() for row in rows)]).encode()
+    )
+    if find_spec("matplotlib") is None:
+        raise TapperError(
+            "the table is saved, but plots need Matplotlib: pip install 'concrete-tapper[plot]'"
+        )
+    from tapper.online.plots import figures
+
+    for name, figure in figures(comparison, stream).items():
+        image = io.BytesIO()
+        figure.savefig(image, format="png", dpi=130)
+        write_whole(Path(folder, f"online_{name}.png"), image.getvalue())

@@ -1,0 +1,88 @@
+"""Labelled samples in the order of recording, from a DATA folder or a numeric table."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+from sklearn.preprocessing import StandardScaler
+
+from tapper.dataset import choose_recipe, load_taps
+from tapper.errors import DataError
+from tapper.manifest import read_manifest, tidy_name
+from tapper.recipe import paper_spectrum
+from tapper.tables import Table, read_table
+from tapper_export.model import MAX_CLASSES
+
+MAX_FEATURES = 2048  # each sample costs a pass over a covariance of this size squared
+MAX_MAGNITUDE = 1e30  # fourth powers must not overflow
+
+
+@dataclass(frozen=True)
+class Stream:
+    """`found` is false for a file with no tap in it. `features` is mfcc, spectrum or table."""
+
+    samples: np.ndarray
+    labels: np.ndarray
+    found: np.ndarray
+    features: str
+    standardised: bool = False
+    synthetic: bool = False
+
+    def __post_init__(self) -> None:
+        classes = len(set(self.labels[self.found]))
+        if not 2 <= classes <= MAX_CLASSES:
+            raise DataError(
+                f"a comparison needs samples of 2 to {MAX_CLASSES} classes, and there are {classes}"
+            )
+
+    def with_standard_scale(self) -> "Stream":
+        """Each feature at zero mean and unit variance over the whole stream. Labels play no part."""
+        scaler = StandardScaler().fit(self.samples[self.found])
+        return replace(self, samples=scaler.transform(self.samples), standardised=True)
+
+
+def read_stream(
+    data: str | Path, features: str | None = None, profile: str | None = None, standardise: bool | None = None
+) -> Stream:
+    """By default recordings give standardised MFCCs, and a table is used as it stands."""
+    path = Path(data)
+    table = read_table(path, "label") if path.is_file() and path.suffix.lower() in (".csv", ".tsv") else None
+    if table is None or "file" in table.columns:
+        stream = _from_recordings(path, features or "mfcc", profile)
+    elif features or profile:
+        raise DataError(f"{path} already holds features; a profile or kind of features needs recordings")
+    else:
+        stream = _from_table(table)
+    if standardise is None:
+        standardise = stream.features != "table"
+    return stream.with_standard_scale() if standardise else stream
+
+
+def _from_recordings(data: Path, features: str, profile: str | None) -> Stream:
+    if features not in ("mfcc", "spectrum"):
+        raise DataError(f"there are no features called {features!r}; choose mfcc or spectrum")
+    entries = [entry for entry in read_manifest(data) if entry.label]
+    if not entries:
+        raise DataError(f"{data} has no labels; give it a taps.csv, or a subfolder for each label")
+    recipe = choose_recipe(entries, profile)
+    taps = load_taps(entries, paper_spectrum(recipe) if features == "spectrum" else recipe)
+    synthetic = any(entry.synthetic for entry in entries)
+    return Stream(taps.features.astype(float), taps.labels, taps.found, features, synthetic=synthetic)
+
+
+def _from_table(table: Table) -> Stream:
+    # A column with no name is empty or a row index, which would give sorted labels away.
+    columns = [name for name in table.columns if name not in ("label", "")]
+    if not 1 <= len(columns) <= MAX_FEATURES:
+        raise DataError(f"{table.path} needs 1 to {MAX_FEATURES} columns of features, and has {len(columns)}")
+    samples = np.column_stack([table.numbers(name) for name in columns])
+    labels = np.array([tidy_name(text) for text in table.texts("label")], dtype=object)
+    labelled = labels != ""
+    unusable = np.argwhere(~(np.abs(samples) < MAX_MAGNITUDE) & labelled[:, None])
+    if len(unusable):
+        row, name = unusable[0, 0], columns[unusable[0, 1]]
+        raise DataError(
+            f"{table.path}, line {table.lines[row]}: {name} is {table.texts(name)[row]!r}, "
+            f"and needs a number within ±{MAX_MAGNITUDE:g}"
+        )
+    return Stream(samples[labelled], labels[labelled], np.ones(labelled.sum(), bool), "table")
