@@ -63,23 +63,24 @@ def test_a_tap_that_was_not_found_is_a_mistake_and_teaches_nothing(stream):
     assert result.updates == whole.updates
 
 
-def test_a_table_skips_its_index_and_unlabelled_rows(tmp_path):
-    path = table_file(tmp_path, ";a;Label;b\n0;1,5;Sound;2\n1;7;;\n2;3,5;defect;-4\n")
+def test_a_table_skips_its_index_notes_and_unlabelled_rows(tmp_path):
+    path = table_file(tmp_path, ";a;Label;b;note\n" + "0;1,5;Sound;2;wet\n1;7;;\n2;3,5;defect;-4\n" * 2)
     stream = read_stream(path)
-    assert stream.samples.tolist() == [[1.5, 2], [3.5, -4]]
-    assert stream.labels.tolist() == ["sound", "defect"]
-    assert read_stream(path, standardise=True).samples.tolist() == [[-1, 1], [1, -1]]
+    assert stream.samples.tolist() == [[1.5, 2], [3.5, -4]] * 2
+    assert stream.labels.tolist() == ["sound", "defect"] * 2
+    assert read_stream(path, standardise=True).samples.tolist() == [[-1, 1], [1, -1]] * 2
 
 
 @pytest.mark.parametrize(
     ("text", "message"),
     [
         ("class,a\nx,1\n", "column named 'label'"),
-        ("label\nx\ny\n", "columns of features"),
-        ("label,a\n", "there are 0"),
+        ("label\nx\ny\n", "columns of numbers"),
+        ("label,a\n,1\n", "there are 0"),
+        ("label,a\nx,1\nx,2\nTotal,3\n", "line 4: no other row is labelled 'total'"),
         ("label,a\nx,1\nx,2\n", "there are 1"),
-        ("label,a\nx,1\ny,\n", "line 3: a is ''"),
-        ("label,a\nx,1\ny,1e200\n", "line 3: a is '1e200'"),
+        ("label,a\nx,1\nx,\n", "line 3: a is ''"),
+        ("label,a\nx,1\nx,1e200\n", "line 3: a is '1e200'"),
         ("label,a\nx,wet\ny,2\n", "line 2: a is 'wet'"),
     ],
 )
@@ -105,7 +106,7 @@ def test_recordings_give_mfccs_or_the_paper_s_spectrum(tmp_path):
 
 
 def test_the_command_prints_only_json_and_saves_the_table_and_plots(tmp_path):
-    path = table_file(tmp_path, "label,a\n$\\dry$,1\n$\\dry$,2\n_wet,-1\n=damp,0\n=damp,0\n")
+    path = table_file(tmp_path, "label,a\n$\\dry$,1\n$\\dry$,2\n_wet,-1\n_wet,-2\n=damp,0\n=damp,0\n")
     run = CliRunner().invoke(
         app, ["online", str(path), "--json", "--shuffles", "2", "-o", str(tmp_path / "out")]
     )
@@ -117,13 +118,13 @@ def test_the_command_prints_only_json_and_saves_the_table_and_plots(tmp_path):
     rows = csv.DictReader((tmp_path / "out" / "online_results.csv").read_text().splitlines())
     saved = {(row["order"], row["learner"]): float(row["mistake_rate"]) for row in rows}
     assert saved["shuffled", "scw2"] == result["learners"]["scw2"]["mistake_rate"]
-    assert saved["shuffled", "largest class"] == pytest.approx(3 / 5)
-    assert saved["recorded", "previous label"] == pytest.approx(2 / 4)
+    assert saved["shuffled", "largest class"] == pytest.approx(4 / 6)
+    assert saved["recorded", "previous label"] == pytest.approx(2 / 5)
     assert [image.read_bytes()[:4] for image in (tmp_path / "out").glob("*.png")] == [b"\x89PNG"] * 4
 
 
 def test_the_printed_table_stands_beside_the_largest_class(tmp_path):
-    path = table_file(tmp_path, "label,a\n" + "sound,1\n" * 3 + "defect,-1\n")
+    path = table_file(tmp_path, "label,a\n" + "sound,1\n" * 6 + "defect,-1\n" * 2)
     printed = CliRunner().invoke(app, ["online", str(path), "--shuffles", "1"]).stdout
     assert "largest class: 25.0%" in printed
     assert "defects missed" in printed

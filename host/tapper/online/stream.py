@@ -1,5 +1,7 @@
 """Labelled samples in the order of recording, from a DATA folder or a numeric table."""
 
+import re
+from collections import Counter
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -71,13 +73,18 @@ def _from_recordings(data: Path, features: str, profile: str | None) -> Stream:
 
 
 def _from_table(table: Table) -> Stream:
-    # A column with no name is empty or a row index, which would give sorted labels away.
-    columns = [name for name in table.columns if name not in ("label", "")]
+    # A column with no name is a row index, which would give sorted labels away. One with no digit is notes.
+    named = [name for name in table.columns if name not in ("label", "")]
+    columns = [name for name in named if re.search(r"\d", "".join(table.texts(name)))]
     if not 1 <= len(columns) <= MAX_FEATURES:
-        raise DataError(f"{table.path} needs 1 to {MAX_FEATURES} columns of features, and has {len(columns)}")
+        raise DataError(f"{table.path} needs 1 to {MAX_FEATURES} columns of numbers, and has {len(columns)}")
     samples = np.column_stack([table.numbers(name) for name in columns])
     labels = np.array([tidy_name(text) for text in table.texts("label")], dtype=object)
     labelled = labels != ""
+    counts = Counter(labels)
+    for line, label in zip(table.lines, labels, strict=True):
+        if label and counts[label] == 1:  # a row of totals, or a slip of the keyboard
+            raise DataError(f"{table.path}, line {line}: no other row is labelled {label!r}")
     unusable = np.argwhere(~(np.abs(samples) < MAX_MAGNITUDE) & labelled[:, None])
     if len(unusable):
         row, name = unusable[0, 0], columns[unusable[0, 1]]
