@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from typing import Any, BinaryIO
 
 VERSION = 1
+TABLES = 1  # the layout of a board image, which the host remakes from its model when this changes
 MAGIC = b"TAPR"
 _PREFIX = "<4sHI"
 _PREFIX_BYTES = 10

@@ -13,11 +13,12 @@ MISSING = "missing"  # a strike that made no tap
 LOST = "lost"  # samples were dropped or overwritten
 EARLY = "early"  # landed as the coil switched, so its spike is in the window
 
-# A tap is kept with this many samples before its first frame. The first half of them give its baseline.
-LEAD = 32
+LEAD = 32  # samples kept before the first frame, for the swing and the pre-emphasis
 ONSET_RATIO = 4
 ENVELOPE_BLOCKS = 16
-HOLDOFF_MS = 70  # an impact this soon after a tap is its bounce
+HOLDOFF_MS = 80  # an impact this soon after a tap is its bounce
+BOUNCE_MS = 250  # and so is a weaker one this soon, outside a quick run of taps
+TRIGGER_HALVES = 5  # a trigger is a swing of this many halves of the noise's
 
 
 def is_weak(peak: float, noise: float) -> bool:

@@ -24,10 +24,10 @@ class Recording:
         if rate_hz == self.rate_hz:
             return self.samples
         # The resampler takes silence to lie beyond both ends, so a bias there would ring like a tap.
-        ends = self.samples[[0, -1]]
-        level = self.samples - np.linspace(*ends, len(self.samples), dtype=np.float32)
+        first, last = self.samples[0], self.samples[-1]
+        level = self.samples - np.linspace(first, last, len(self.samples), dtype=np.float32)
         resampled = soxr.resample(level, self.rate_hz, rate_hz)
-        return resampled + np.linspace(*ends, len(resampled), dtype=np.float32)
+        return resampled + np.linspace(first, last, len(resampled), dtype=np.float32)
 
 
 def read_recording(path: Path) -> Recording:

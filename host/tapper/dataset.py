@@ -108,4 +108,4 @@ def taps_in(recording: Recording, entry: Entry, recipe: Recipe) -> Iterator[tupl
 def _is_clipped(recording: Recording, start_s: float, span_s: float) -> bool:
     first = int(start_s * recording.rate_hz)
     samples = recording.samples[first : first + int(span_s * recording.rate_hz) + 1]
-    return np.count_nonzero(np.abs(samples) >= _FULL_SCALE) > 1
+    return int(np.count_nonzero(np.abs(samples) >= _FULL_SCALE)) > 1

@@ -15,3 +15,7 @@ class ModelError(TapperError):
 
 class DeviceError(TapperError):
     """A board is missing or silent, or it refused a request."""
+
+
+class NoAnswerError(DeviceError):
+    """The firmware is not running, or cannot be reached."""

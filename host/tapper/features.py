@@ -33,7 +33,6 @@ def features(taps: np.ndarray, recipe: Recipe) -> np.ndarray:
 def _emphasise(taps: np.ndarray, coefficient: float) -> np.ndarray:
     emphasised = taps[:, LEAD - 1 : -1] * -coefficient
     emphasised += taps[:, LEAD:]
-    emphasised -= taps[:, : LEAD // 2].mean(axis=1, keepdims=True) * (1 - coefficient)
     return emphasised
 
 

@@ -69,13 +69,10 @@ def in_natural_order(labels: Iterable[str]) -> list[str]:
 def _from_table(path: Path) -> list[Entry]:
     table = read_table(path, "file")
     folder = path.parent
-    columns = (
-        *map(table.texts, ("file", "label", "group", "source")),
-        table.numbers("x"),
-        table.numbers("y"),
-    )
+    texts = zip(*map(table.texts, ("file", "label", "group", "source")), strict=True)
+    rows = zip(table.lines, texts, table.numbers("x"), table.numbers("y"), strict=True)
     entries, first_lines = [], dict[str, int]()
-    for line, file, label, group, source, x, y in zip(table.lines, *columns, strict=True):
+    for line, (file, label, group, source), x, y in rows:
         if not file:
             raise DataError(f"{path}, line {line}: no file is named")
         name = os.path.normpath(file.replace("\\", "/")).replace(os.sep, "/")

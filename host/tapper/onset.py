@@ -8,7 +8,6 @@ from tapper_export.recipe import Recipe
 from tapper_firmware import quality
 
 _QUIETEST_TAP = 0.15  # of the loudest in its file; anything fainter is handling noise
-_TRIGGER_RATIO = 2.5  # over the noise's swing
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,13 +20,13 @@ def find_strikes(signal: np.ndarray, recipe: Recipe) -> list[Strike]:
     swing = np.zeros_like(signal)
     np.subtract(signal[recipe.lag :], signal[: -recipe.lag], out=swing[recipe.lag :])
     np.abs(swing, out=swing)
-    block = max(recipe.span // quality.ENVELOPE_BLOCKS, 2 * recipe.lag)
+    block = max(min(recipe.span, len(swing) // 2) // quality.ENVELOPE_BLOCKS, 2 * recipe.lag)
     if len(swing) < 2 * block:
         return []
     envelope = swing[: len(swing) // block * block].reshape(-1, block).max(axis=1)
     noise = float(np.partition(envelope, len(envelope) // 5)[len(envelope) // 5])
     holdoff = quality.HOLDOFF_MS * recipe.rate_hz // 1000 // block
-    threshold = max(noise * _TRIGGER_RATIO, float(envelope.max()) * _QUIETEST_TAP)
+    threshold = max(noise * quality.TRIGGER_HALVES / 2, float(envelope.max()) * _QUIETEST_TAP)
     return [
         _judge(swing, index * block + int(swing[index * block : (index + 1) * block].argmax()), noise, recipe)
         for index in _impacts(envelope, threshold, holdoff)
@@ -66,6 +65,8 @@ def _judge(swing: np.ndarray, peak_at: int, noise: float, recipe: Recipe) -> Str
     start = onset - recipe.lead_in
     block = recipe.span // quality.ENVELOPE_BLOCKS
     envelope = cut(swing, start, block * quality.ENVELOPE_BLOCKS).reshape(-1, block).max(axis=1)
+    # A short file may ring from end to end, and be quiet only just before its onset.
+    noise = min(noise, float(cut(swing, onset - recipe.lag - quality.LEAD, quality.LEAD).max()))
     if quality.is_weak(peak, noise):
         return Strike(start, quality.WEAK)
     return Strike(start, quality.DOUBLE if quality.is_double(envelope.tolist(), peak) else quality.OK)

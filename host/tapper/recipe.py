@@ -26,12 +26,16 @@ USABLE_BAND = 0.45  # of a recording's rate; its anti-alias filter has the rest
 _CONTACT_RATE_HZ = 88_200
 
 
+def profile_recipe(profile: str) -> Recipe:
+    if profile not in PROFILES:
+        raise DataError(f"there is no profile {profile!r}; choose {' or '.join(PROFILES)}")
+    return PROFILES[profile]
+
+
 def recipe_for(lowest_rate_hz: int, profile: str | None = None) -> Recipe:
     """The profile's recipe, narrowed to the band that every recording contains."""
     profile = profile or ("contact" if lowest_rate_hz >= _CONTACT_RATE_HZ else "air")
-    if profile not in PROFILES:
-        raise DataError(f"there is no profile {profile!r}; choose {' or '.join(PROFILES)}")
-    recipe = PROFILES[profile]
+    recipe = profile_recipe(profile)
     high_hz = min(recipe.high_hz, USABLE_BAND * lowest_rate_hz)
     bands = min(recipe.bands, int((high_hz - recipe.low_hz) / recipe.bin_hz) - 1)
     if bands < recipe.coefficients:
@@ -40,7 +44,7 @@ def recipe_for(lowest_rate_hz: int, profile: str | None = None) -> Recipe:
 
 
 def fitted_to_length(recipe: Recipe, recorded: int) -> Recipe:
-    """Frames moved closer, so that none hears the padding after `recorded` samples. A board has no padding."""
+    """Frames moved closer, so that none hears padding after `recorded` samples. A board has no padding."""
     if recorded >= recipe.span or recipe.frames == 1:
         return recipe
     hop = (recorded - recipe.frame) // (recipe.frames - 1)

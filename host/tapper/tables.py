@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from tapper.errors import DataError
 
@@ -59,7 +60,7 @@ def read_table(path: Path, required_column: str) -> Table:
     raise DataError(f"{path} has no header with a column named {required_column!r}")
 
 
-def _reader(lines: list[str], delimiter: str) -> "csv._reader":
+def _reader(lines: list[str], delimiter: str) -> Any:
     return csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
 
 

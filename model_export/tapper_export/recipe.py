@@ -54,6 +54,11 @@ class Recipe:
         for rule, holds in rules.items():
             if not holds:
                 raise ValueError(rule)
+        # The window confines a constant to bins 0 and 1. Leaving them out makes features blind to bias.
+        if self.low_hz < self.bin_hz:
+            raise ValueError(
+                f"a {self.frame}-sample frame cannot resolve a band that starts at {self.low_hz} Hz"
+            )
         if (self.bands + 1) * self.bin_hz > self.high_hz - self.low_hz + 1e-6:
             raise ValueError(f"{self.bands} bands do not fit a {self.frame}-sample frame's resolution")
 

@@ -1,0 +1,42 @@
+"""Buttons to ground, debounced."""
+
+from machine import Pin
+from utime import ticks_diff, ticks_ms
+
+_DEBOUNCE_MS = 20
+
+
+class Button:
+    def __init__(self, pin: int) -> None:
+        self._pin = Pin(pin, Pin.IN, Pin.PULL_UP)
+        self._steady_at = ticks_ms()
+        self.down = False
+
+    def poll(self) -> bool:
+        """True when `down` has just changed."""
+        now = ticks_ms()
+        if self.down != bool(self._pin.value()):
+            self._steady_at = now
+        elif ticks_diff(now, self._steady_at) >= _DEBOUNCE_MS:
+            self.down, self._steady_at = not self.down, now
+            return True
+        return False
+
+
+class RepeatingButton(Button):
+    """Fires on a press, and again and again while held."""
+
+    _FIRST_REPEAT_MS = 500
+
+    def __init__(self, pin: int) -> None:
+        super().__init__(pin)
+        self._fired_at = 0
+        self._gap_ms = 0
+
+    def fired(self, repeat_ms: int) -> bool:
+        changed = self.poll()
+        if not self.down or not (changed or ticks_diff(ticks_ms(), self._fired_at) >= self._gap_ms):
+            return False
+        self._fired_at = ticks_ms()
+        self._gap_ms = max(repeat_ms, self._FIRST_REPEAT_MS) if changed else repeat_ms
+        return True

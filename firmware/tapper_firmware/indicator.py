@@ -1,0 +1,64 @@
+"""The lights and the buzzer. Each signal has its own place and rhythm, so none depends on colour."""
+
+from machine import PWM, Pin
+from utime import ticks_add, ticks_diff, ticks_ms
+
+LEDS = ("led_sound", "led_defect", "led_unsure")
+_SOUND, _DEFECT, _UNSURE = 1, 2, 4
+_ALL = _SOUND | _DEFECT | _UNSURE
+
+# Steps of (ms, lit LEDs, tone in Hz).
+PATTERNS = {
+    "sound": ((40, _SOUND, 4000), (2960, _SOUND, 0)),
+    "defect": ((150, _DEFECT, 800),) + ((60, 0, 0), (90, _DEFECT, 0)) * 19,
+    "unsure": ((40, _UNSURE, 2000), (60, _UNSURE, 0), (40, _UNSURE, 2000), (460, _UNSURE, 0))
+    + ((600, 0, 0), (600, _UNSURE, 0)) * 2,
+    "again": ((60, _ALL, 3000), (60, _ALL, 2000), (60, _ALL, 1200), (150, 0, 0), (180, _ALL, 0)),
+}
+
+
+def level_pattern(level: int) -> tuple:
+    """The outer two LEDs count the level out, and after a pause count it again."""
+    both = _SOUND | _UNSURE
+    heard = ((60, both, 3000), (120, both, 0), (180, 0, 0)) * level
+    return heard + ((900, 0, 0),) + ((180, both, 0), (180, 0, 0)) * level
+
+
+class Indicator:
+    def __init__(self, pins: "dict[str, int]") -> None:
+        self._leds = [Pin(pins[name], Pin.OUT, value=0) for name in LEDS]
+        self._buzzer = PWM(Pin(pins["buzzer"]), freq=2000, duty_u16=0) if "buzzer" in pins else None
+        self.audible = False
+        self._pattern: tuple = ()
+        self._step = 0
+        self._step_ends = 0
+
+    def show(self, pattern: tuple) -> None:
+        """Takes effect at once, and allocates nothing."""
+        self._pattern = pattern
+        self._enter(0)
+
+    def update(self) -> None:
+        if self._step < len(self._pattern) and ticks_diff(ticks_ms(), self._step_ends) >= 0:
+            self._enter(self._step + 1)
+
+    def buzz_ms(self) -> int:
+        """How long the present pattern sounds. The sensor would take that for a tap."""
+        elapsed_ms = sounded_ms = 0
+        if self._buzzer and self.audible:
+            for duration_ms, _, tone_hz in self._pattern:
+                elapsed_ms += duration_ms
+                sounded_ms = elapsed_ms if tone_hz else sounded_ms
+        return sounded_ms
+
+    def _enter(self, step: int) -> None:
+        duration_ms, lit, tone_hz = self._pattern[step] if step < len(self._pattern) else (0, 0, 0)
+        for led in self._leds:
+            led.value(lit & 1)
+            lit >>= 1
+        if self._buzzer:
+            if tone_hz and self.audible:
+                self._buzzer.freq(tone_hz)
+            self._buzzer.duty_u16(32768 if tone_hz and self.audible else 0)
+        self._step = step
+        self._step_ends = ticks_add(ticks_ms(), duration_ms)

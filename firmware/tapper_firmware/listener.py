@@ -1,0 +1,96 @@
+"""Getting a tap: striking and listening for it, or listening all the time for a hand hammer."""
+
+from utime import ticks_add, ticks_diff, ticks_ms
+
+from tapper_firmware.trigger import NEVER, SETTLE_MS, Trigger
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from tapper_firmware.ports import Capture
+    from tapper_firmware.striker import Striker
+
+NOTHING, TAP, NO_TAP = 0, 1, 2
+_RESTART_AT = 1 << 27  # positions stay small integers, and within the DMA's count
+
+
+class HandListener:
+    def __init__(self, capture: "Capture", lag: int, settings: "dict[str, Any]") -> None:
+        self._capture = capture
+        self._lag = lag
+        self._settings = settings
+        self._listen()
+
+    def _listen(self) -> None:
+        self._capture.start()
+        self.trigger = Trigger(self._capture, self._lag, self._settings["min_swing"])
+
+    def poll(self) -> int:
+        if self.trigger.poll():
+            return TAP
+        if self.trigger.scanned > _RESTART_AT:
+            self._listen()
+        return NOTHING
+
+    def done(self, tap_at: int, peak: int, buzz_ms: int) -> None:
+        self.trigger.rest_after(tap_at, peak)
+        if buzz_ms:
+            self.trigger.deafen(self._capture.position() + self.trigger.samples(buzz_ms + 2 * SETTLE_MS))
+
+
+class CoilListener:
+    """Samples only around a strike, which saves the battery and leaves a ball's bounces unheard."""
+
+    def __init__(
+        self,
+        capture: "Capture",
+        lag: int,
+        settings: "dict[str, Any]",
+        striker: "Striker",
+        coil: "dict[str, Any]",
+    ) -> None:
+        self._capture = capture
+        self._lag = lag
+        self._settings = settings
+        self._striker = striker
+        self._coil = coil
+        self._give_up_at = NEVER
+        self._quiet_at: int | None = None
+        self.wanted = False  # however many strikes are asked for, one waits
+        self.busy = False
+
+    def poll(self) -> int:
+        if self._quiet_at is not None and ticks_diff(ticks_ms(), self._quiet_at) > 0:
+            self._quiet_at = None
+        if self.busy:
+            if self.trigger.poll():
+                return TAP
+            return NO_TAP if self.trigger.scanned >= self._give_up_at else NOTHING
+        if self._striker.rested() and self.wanted and self._quiet_at is None:
+            self._strike()
+        return NOTHING
+
+    def done(self, tap_at: int, peak: int, buzz_ms: int) -> None:
+        self._capture.stop()
+        self.busy = False
+        self._quiet_at = ticks_add(ticks_ms(), buzz_ms)
+
+    def _strike(self) -> None:
+        capture, pulse_ms = self._capture, self._settings["pulse_ms"]
+        self.wanted, self.busy = False, True
+        capture.start()
+        self.trigger = trigger = Trigger(capture, self._lag, self._settings["min_swing"])
+        capture.wait(trigger.samples(SETTLE_MS + 1))
+        before = capture.position()
+        self._striker.fire(pulse_ms)
+        after = capture.position()
+        pulse = trigger.samples(pulse_ms)
+        blank = trigger.samples(self._settings["blank_us"] // 100) // 10
+        margin = trigger.samples(3) // 10  # the pulse timer ticks every 0.1 ms
+        clear_at = after + pulse + margin + blank
+        if self._coil["listen_while_on"]:
+            trigger.ignore([before, after + margin + blank, before + pulse - margin, clear_at])
+        else:
+            trigger.ignore([before, clear_at])
+        self._give_up_at = clear_at + trigger.samples(self._coil["wait_ms"])

@@ -1,0 +1,20 @@
+"""MicroPython's own serial console. Ctrl-C stays in force, so that mpremote can always get in."""
+
+import select
+import sys
+
+
+class Console:
+    def __init__(self) -> None:
+        poller = select.poll()
+        poller.register(sys.stdin, select.POLLIN)
+        self._ready = poller.ipoll  # type: ignore[attr-defined]
+        self._read_into = sys.stdin.buffer.readinto  # type: ignore[attr-defined]
+        self._byte = bytearray(1)
+        self.write = sys.stdout.buffer.write
+
+    def read(self) -> int:
+        for _ in self._ready(0):
+            self._read_into(self._byte)
+            return self._byte[0]
+        return -1

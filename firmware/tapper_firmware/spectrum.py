@@ -1,0 +1,216 @@
+"""Pre-emphasis, window and real FFT of one frame, in 32-bit fixed point.
+
+The transform is a radix-4 decimation in time on real data, so only half of each spectrum is ever computed.
+Between passes the work is a row of groups: group k holds bin k of every short spectrum, as (re, im) pairs.
+Group 0 holds the two real bins, DC and Nyquist. Four neighbours in a group merge into one longer spectrum.
+
+Headroom: the frame is scaled once, so that the magnitudes of its even samples, and of its odd ones, sum to at
+most _LIMIT. No value that is rotated can then pass _LIMIT, and sqrt(2) * _LIMIT * 2**11 < 2**31.
+
+Viper keeps only a function's first two locals in registers, and any other operand costs 3 to 9 more cycles.
+So each kernel takes two scratch arguments first, and each expression is a chain that ends in one of them.
+"""
+
+import micropython
+from micropython import const
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from array import array
+
+    from tapper_firmware.viper_types import ptr16, ptr32
+
+_LIMIT = const(720_000)
+
+
+class Spectrum:
+    """`window` is Q13, `order` holds byte offsets, and `turns` holds the Q11 shears of each rotation."""
+
+    def __init__(
+        self, window: "array", order: "array", turns: "array", leak: int, work: "list[array]"
+    ) -> None:
+        self._window = window
+        self._order = order
+        self._turns = turns
+        self._leak = leak  # 1 - pre-emphasis, in Q12; 512 at most
+        self._work = work
+        self.bins = work[0]
+
+    def transform(self, samples: "array", first: int) -> int:
+        """Leaves (re, im) of bin k at 2k in `bins`, and returns how many bits they were scaled down."""
+        size = len(self._window)
+        source, target = self._work
+        shift = _load(0, 0, samples, first, self._leak, self._window, target, size)
+        length = size // len(self._order)
+        (_open_fours if length == 4 else _open_twos)(0, 0, target, source, self._order, size, shift)
+        while length < size:
+            _merge(0, 0, source, target, self._turns, size // length, length)
+            source, target = target, source
+            length *= 4
+        self.bins = source
+        return shift
+
+
+@micropython.viper
+def _load(
+    x: int, y: int, samples: ptr16, first: int, leak: int, window: ptr16, work: ptr32, size: int
+) -> int:
+    """Interleaves the frame's four quarters into `work`, and returns the shift that fits it to _LIMIT."""
+    bias = samples[0]  # only for headroom: the window confines any constant to bins 0 and 1
+    source = ptr16(int(samples) + first * 2)
+    x = samples[first - 1] - bias
+    even = 0
+    odd = 0
+    for quarter in range(4):
+        out = ptr32(int(work) + quarter * 4)
+        end = int(out) + size * 4
+        while end - int(out):
+            # Two samples a turn halve the cost of the pointers, and keep the two sums apart.
+            weight = window[0]
+            y = weight * x
+            y = ((y >> 7) * leak >> 5) - y
+            x = source[0] - bias
+            y = weight * x + y
+            out[0] = y
+            even = (((y >> 31) ^ y) >> 9) + even
+            weight = window[1]
+            y = weight * x
+            y = ((y >> 7) * leak >> 5) - y
+            x = source[1] - bias
+            y = weight * x + y
+            out[4] = y
+            odd = (((y >> 31) ^ y) >> 9) + odd
+            source = ptr16(int(source) + 4)
+            window = ptr16(int(window) + 4)
+            out = ptr32(int(out) + 32)
+    x = (even if even > odd else odd) + (size >> 1)
+    y = 0
+    while (x >> y) >= _LIMIT >> 9:
+        y += 1
+    return y
+
+
+@micropython.viper
+def _open_fours(p: int, x: int, work: ptr32, out: ptr32, order: ptr16, size: int, shift: int):
+    """Four-point spectra, for frames of 256 and 1024."""
+    base = int(work)
+    end = int(out) + size * 2
+    middle = ptr32(end)
+    while end - int(out):
+        p = order[0] + base
+        x = ptr32(p)[2]
+        middle[0] = (ptr32(p)[0] - x) >> shift
+        total = ptr32(p)[0] + x
+        x = ptr32(p)[1]
+        middle[1] = (ptr32(p)[3] - x) >> shift
+        x = ptr32(p)[3] + x
+        out[0] = (total + x) >> shift
+        out[1] = (total - x) >> shift
+        order = ptr16(int(order) + 2)
+        middle = ptr32(int(middle) + 8)
+        out = ptr32(int(out) + 8)
+
+
+@micropython.viper
+def _open_twos(p: int, x: int, work: ptr32, out: ptr32, order: ptr16, size: int, shift: int):
+    """Two-point spectra, for frames of 128, 512 and 2048."""
+    base = int(work)
+    end = int(out) + size * 4
+    while end - int(out):
+        p = order[0] + base
+        x = ptr32(p)[2]
+        out[0] = (ptr32(p)[0] + x) >> shift
+        out[1] = (ptr32(p)[0] - x) >> shift
+        order = ptr16(int(order) + 2)
+        out = ptr32(int(out) + 8)
+
+
+@micropython.viper
+def _merge(x: int, y: int, p: ptr32, target: ptr32, turns: ptr16, count: int, length: int):
+    """Merges `count` spectra of `length` points into a quarter as many, four times as long.
+
+    The four neighbours are the samples 4n, 4n + 2, 4n + 1 and 4n - 1, so that the last two turn by the same
+    angle in opposite directions, and no turn passes 90 degrees. A turn is three shears: 26 cycles, not 38.
+    The middle shear negates its result, so that the rounding errors of the other two cancel.
+    """
+    group = count * 2  # bytes in an output group
+    quarter = group * length
+    low = target
+    eighth = ptr32(int(target) + (quarter >> 1))
+    high = ptr32(int(target) + quarter)
+    top = ptr32(int(eighth) + quarter)
+    end = int(p) + group * 4
+    while end - int(p):
+        x = p[4]
+        y = p[6]
+        high[1] = y - x
+        y += x
+        x = p[2]
+        high[0] = p[0] - x
+        x = p[0] + x
+        low[0] = x + y
+        low[1] = x - y
+        y = p[7]
+        x = (p[5] + y) * 181 >> 8  # 181 / 256 is the root of a half
+        y = (p[5] - y) * 181 >> 8
+        eighth[0] = p[1] + x
+        top[0] = p[1] - x
+        x = p[3]
+        eighth[1] = 0 - x - y
+        top[1] = x - y
+        p = ptr32(int(p) + 32)
+        low = ptr32(int(low) + 8)
+        eighth = ptr32(int(eighth) + 8)
+        high = ptr32(int(high) + 8)
+        top = ptr32(int(top) + 8)
+
+    # Bin k gives bins k and length + k, and the mirror images length - k and 2 * length - k.
+    below = ptr32(int(target) + quarter - group)
+    top = ptr32(int(below) + quarter)
+    step = count * 2
+    back = group * 2
+    run = group * 4
+    last = int(p) + (quarter - back) * 2
+    while last - int(p):
+        turns = ptr16(int(turns) + step)
+        tan2 = turns[0]
+        sin2 = turns[1]
+        tan1 = turns[2]
+        sin1 = turns[3]
+        end = int(p) + run
+        while end - int(p):
+            y = p[3]
+            x = (tan2 * y >> 11) + p[2]
+            y = (sin2 * x >> 11) - y
+            x -= tan2 * y >> 11
+            sum_re = p[0] + x
+            gap_re = p[0] - x
+            sum_im = p[1] - y
+            gap_im = p[1] + y
+            y = p[5]
+            x = (tan1 * y >> 11) + p[4]
+            y = (sin1 * x >> 11) - y
+            odd_re = x - (tan1 * y >> 11)
+            odd_minus_im = y
+            x = p[6]  # turning the other way is the same turn with re and im swapped
+            y = (tan1 * x >> 11) + p[7]
+            x = (sin1 * y >> 11) - x
+            y = y - (tan1 * x >> 11) - odd_minus_im
+            x = odd_re - x
+            low[0] = sum_re + x
+            top[0] = sum_re - x
+            low[1] = sum_im + y
+            top[1] = y - sum_im
+            x = (odd_re << 1) - x
+            y = (odd_minus_im << 1) + y
+            high[0] = gap_re - y
+            below[0] = gap_re + y
+            high[1] = gap_im - x
+            below[1] = 0 - x - gap_im
+            p = ptr32(int(p) + 32)
+            low = ptr32(int(low) + 8)
+            below = ptr32(int(below) + 8)
+            high = ptr32(int(high) + 8)
+            top = ptr32(int(top) + 8)
+        below = ptr32(int(below) - back)
+        top = ptr32(int(top) - back)

@@ -1,0 +1,145 @@
+"""A running tapper, as the host uses it."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, fields
+from typing import Any
+
+import numpy as np
+
+from tapper.audio import Recording
+from tapper.devices import open_device
+from tapper.devices.base import Device
+from tapper.devices.rig import Sound, from_codes, to_codes
+from tapper.errors import DeviceError, ModelError
+from tapper.link import Fields, Link
+from tapper_export.image import board_image, from_source
+from tapper_export.model import Model
+from tapper_export.recipe import Recipe
+
+_STRIKE_PATIENCE_S = 25  # the longest hold of a ball, and the rest before it
+_HAMMER_LEAD_S = 0.3  # clear of the last tap's bounces
+_POLL_S = 0.5
+
+
+@dataclass(frozen=True)
+class BoardTap:
+    """`label` indexes the model's classes. Swings are in ADC codes."""
+
+    id: int
+    status: str
+    label: int | None = None
+    confidence: float | None = None
+    peak: int | None = None
+    noise: int | None = None
+    latency_us: int | None = None  # from the last sample to the LED
+
+    @classmethod
+    def from_fields(cls, event: Fields) -> "BoardTap":
+        return cls(**{field.name: event[field.name] for field in fields(cls) if field.name in event})
+
+
+class Board:
+    def __init__(self, device: Device, patience_s: float = 5) -> None:
+        self.device = device
+        self.link = Link(device)
+        self.refresh(patience_s)
+        self._last_id = self.status["taps"]
+
+    def refresh(self, patience_s: float = 10) -> Fields:
+        self.status = self.link.request("status", patience_s)
+        if self.device.rig:
+            self.device.rig.wiring = self.status["wiring"]
+        return self.status
+
+    def configure(self, save: bool = False, **values: Any) -> Fields:
+        """Changes settings until the next power cut, or for good with `save`. Returns them all."""
+        self.status["settings"] = self.link.request("settings", values=values, save=save)
+        return dict(self.status["settings"])
+
+    def model(self) -> Model | Recipe:
+        """What was flashed."""
+        return from_source(self.link.download("model"))
+
+    def install(self, model: Model | Recipe) -> None:
+        try:
+            image = board_image(model)
+        except ValueError as error:
+            raise ModelError(f"this model cannot run on a board: {error}") from error
+        if (self.status["model"] or {}).get("id") != image[:-5:-1].hex():
+            self.link.upload("model", image)
+            self.link.request("install")
+            self.refresh()
+
+    def next_tap(self, timeout_s: float) -> BoardTap | None:
+        """The next tap that has not been returned yet."""
+        give_up_s = self.device.now_s + timeout_s
+        ask_s = min(self.device.now_s + _POLL_S, give_up_s)
+        while True:
+            while self.link.events:
+                name, event = self.link.events.popleft()
+                if name == "boot":
+                    self._last_id = 0
+                elif name == "tap" and event["id"] > self._last_id:
+                    return self._take(event)
+            if not self.link.listen(ask_s):
+                event = self.link.request("verdict")  # in case its event was lost
+                if event and event["id"] != self._last_id and not self.link.events:
+                    return self._take(event)
+                if self.device.now_s >= give_up_s and not self.link.events:
+                    return None
+                ask_s = min(self.device.now_s + _POLL_S, give_up_s)
+
+    def strike(self) -> BoardTap:
+        self.link.request("strike")
+        return self._await_tap()
+
+    def play(self, sound: Sound) -> BoardTap:
+        """Onto a virtual board's ADC pin, or over the link to a real one."""
+        rig = self.device.rig
+        if rig is None:
+            return self.play_over_link(sound)
+        if self.status["settings"]["hand"]:
+            rig.hammer(sound, _HAMMER_LEAD_S)
+            return self.next_tap(2 * _HAMMER_LEAD_S) or BoardTap(0, "missing")
+        rig.place(sound)
+        return self.strike()
+
+    def play_over_link(self, sound: Sound) -> BoardTap:
+        codes = to_codes(sound.signal) * ((self.status["model"]["top"] + 1) // 4096)
+        self.link.upload("samples", codes.astype("<u2").tobytes())
+        return self._take(self.link.request("play"))
+
+    def waveform(self, tap: BoardTap) -> Recording:
+        """Only the last tap's is kept, and only while the `waveforms` setting is on."""
+        codes = np.frombuffer(self.link.download("waveform", tap=tap.id), "<u2")
+        return Recording(from_codes(codes, self.status["model"]["top"]), self.status["model"]["rate_hz"])
+
+    def _take(self, event: Fields) -> BoardTap:
+        self._last_id = event["id"]
+        return BoardTap.from_fields(event)
+
+    def _await_tap(self) -> BoardTap:
+        tap = self.next_tap(_STRIKE_PATIENCE_S)
+        if tap is None:
+            raise DeviceError(f"{self.device.name} gave no verdict")
+        return tap
+
+
+@contextmanager
+def opened(device: Device | str | None) -> Iterator[Device]:
+    """A device that was passed in open stays open."""
+    if isinstance(device, Device):
+        yield device
+    else:
+        with open_device(device) as fresh:
+            yield fresh
+
+
+@contextmanager
+def connect(device: Device | Board | str | None = None) -> Iterator[Board]:
+    if isinstance(device, Board):
+        yield device
+    else:
+        with opened(device) as line:
+            yield Board(line)

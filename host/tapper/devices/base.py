@@ -1,0 +1,86 @@
+"""What every device offers."""
+
+import os
+from abc import ABC, abstractmethod
+from pathlib import Path
+from typing import Self
+
+import platformdirs
+
+from tapper.devices.rig import Rig
+from tapper.wiring import Wiring
+
+
+def tapper_home() -> Path:
+    return Path(os.environ.get("TAPPER_HOME") or platformdirs.user_data_path("tapper", appauthor=False))
+
+
+class Device(ABC):
+    """A serial line to a board. Times are on the board's own clock, which may be a virtual one."""
+
+    name: str
+    rig: Rig | None = None  # the board's pins and surroundings, where they can be controlled
+
+    @property
+    @abstractmethod
+    def now_s(self) -> float: ...
+
+    @abstractmethod
+    def write(self, data: bytes) -> None: ...
+
+    @abstractmethod
+    def read(self, timeout_s: float) -> bytes:
+        """Returns as soon as there is anything, and with nothing once the time is up."""
+
+    @abstractmethod
+    def install(self, wiring: Wiring | None, striker: str) -> None:
+        """Installs the firmware and restarts the board. With no `wiring`, the chip's usual board is assumed."""
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+class VirtualDevice(Device):
+    """Runs only while it is waited for, so a busy computer changes nothing that the board sees."""
+
+    rig: Rig
+
+    def __init__(self) -> None:
+        self.rig = Rig()
+        self._to_board = bytearray()
+        self._from_board = bytearray()
+
+    @property
+    def now_s(self) -> float:
+        return self.rig.now_s
+
+    def write(self, data: bytes) -> None:
+        self._to_board += data
+
+    def read(self, timeout_s: float) -> bytes:
+        deadline_s = self.now_s + timeout_s
+        while not self._from_board and self.now_s < deadline_s:
+            self._advance(deadline_s)
+        data = bytes(self._from_board)
+        self._from_board.clear()
+        return data
+
+    def run(self, duration_s: float) -> None:
+        """Lets time pass. What the board prints is kept for `read`."""
+        deadline_s = self.now_s + duration_s
+        while self.now_s < deadline_s:
+            self._advance(deadline_s)
+
+    @abstractmethod
+    def _advance(self, deadline_s: float) -> None:
+        """Runs the board for a short while."""
+
+    @abstractmethod
+    def power_cycle(self) -> None:
+        """Cuts the power without warning, and restores it."""

@@ -1,0 +1,152 @@
+"""Installing the firmware with mpremote, so that an interruption leaves the old version or the new one."""
+
+import base64
+import hashlib
+import posixpath
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stdout
+from io import StringIO
+
+from mpremote.transport import TransportError
+from mpremote.transport_serial import SerialTransport
+
+from tapper import firmware
+from tapper.devices.base import Device
+from tapper.errors import DeviceError
+from tapper.progress import progress
+from tapper.wiring import Wiring, board_names, describe_board, wiring_for
+from tapper_firmware.storage import FOLDER
+
+_ARCHITECTURES = {4: "armv6m", 5: "armv7m", 6: "armv7em", 7: "armv7emsp", 10: "xtensawin", 11: "rv32imc"}
+_MPY_VERSION = 6 | 3 << 8
+_CHUNK_BYTES = 3072
+_USERS_MAIN = "main.before-tapper.py"
+
+_HELPERS = """
+import binascii, hashlib, os, sys
+def walk(folder):
+    for name, kind, *_ in list(os.ilistdir(folder)):
+        if kind == 0x4000:
+            yield from walk(folder + '/' + name)
+        yield folder + '/' + name, kind == 0x4000
+def read(path):
+    with open(path, 'rb') as file:
+        return file.read()
+def digest(path):
+    return hashlib.sha256(read(path)).digest()
+def write(path, data, mode='wb'):
+    with open(path, mode) as file:
+        file.write(data)
+def make_folder(path):
+    try:
+        os.mkdir(path)
+    except OSError:
+        pass
+"""
+
+
+class _SerialView:
+    """A device as the pyserial port that mpremote expects."""
+
+    def __init__(self, device: Device) -> None:
+        self._device = device
+        self._buffer = bytearray()
+        self.write = device.write
+
+    def inWaiting(self) -> int:
+        if not self._buffer:
+            self._buffer += self._device.read(0.05)
+        return len(self._buffer)
+
+    def read(self, count: int) -> bytes:
+        while len(self._buffer) < count:
+            data = self._device.read(10)
+            if not data:
+                raise TransportError("the board stopped answering")
+            self._buffer += data
+        data = bytes(self._buffer[:count])
+        del self._buffer[:count]
+        return data
+
+
+@contextmanager
+def raw_repl(device: Device) -> Iterator[SerialTransport]:
+    """Stops the firmware and yields mpremote's hold on the board."""
+    transport = SerialTransport("loop://")
+    transport.serial = _SerialView(device)
+    try:
+        with redirect_stdout(StringIO()):  # mpremote prints whatever it did not expect
+            transport.enter_raw_repl(timeout_overall=60 if device.rig else 10)
+    except TransportError as error:
+        raise DeviceError(
+            f"{device.name} does not answer as MicroPython; install it from https://micropython.org/download"
+        ) from error
+    try:
+        yield transport
+    except TransportError as error:
+        raise DeviceError(f"{device.name}: {error}") from error
+
+
+def install(device: Device, wiring: Wiring | None, striker: str) -> None:
+    with raw_repl(device) as board:
+        board.exec(_HELPERS)
+        machine, mpy = board.eval("(sys.implementation._machine, getattr(sys.implementation, '_mpy', 0))")
+        if mpy & 0x3FF != _MPY_VERSION or mpy >> 10 & 15 not in _ARCHITECTURES:
+            raise DeviceError(f"{machine} needs MicroPython 1.23 or later, with native code")
+        wiring = wiring or wiring_for(_usual_board(machine), striker)
+        if not machine.replace("-", "").endswith(describe_board(wiring["board"])["chip"]):
+            raise DeviceError(f"the wiring is for a {wiring['board']}, but this is a {machine}")
+        folder = firmware.build_folder()
+        files = {
+            f"{folder}/{name}": data
+            for name, data in firmware.compiled(_ARCHITECTURES[mpy >> 10 & 15]).items()
+        }
+        _copy(board, {**files, f"{folder}/main.py": firmware.main_py(wiring)})
+        _switch_to(board, folder)
+        board.exec_raw_no_follow(
+            "import machine; machine.reset()"
+        )  # a soft reset from here would skip main.py
+
+
+def _usual_board(machine: str) -> str:
+    for name in board_names():
+        if machine.replace("-", "").endswith(describe_board(name)["chip"]):
+            return name
+    raise DeviceError(f"{machine} is not a supported board; these are: {', '.join(board_names())}")
+
+
+def _copy(board: SerialTransport, files: dict[str, bytes]) -> None:
+    """Sends only the files that no earlier build on the board has, and verifies each one."""
+    for folder in sorted({FOLDER, *map(posixpath.dirname, files)}):
+        board.exec(f"make_folder({folder!r})")
+    present = board.eval(f"{{p: digest(p) for p, _ in walk({FOLDER!r}) if p.endswith('.mpy')}}")
+    twins = {digest: path for path, digest in present.items()}
+    for path, data in progress(files.items(), "Copying the firmware"):
+        digest = hashlib.sha256(data).digest()
+        if present.get(path) == digest:
+            continue
+        if digest in twins:
+            board.exec(f"write({path!r}, read({twins[digest]!r}))")
+        else:
+            for start in range(0, len(data), _CHUNK_BYTES):
+                text = base64.b64encode(data[start : start + _CHUNK_BYTES])
+                board.exec(f"write({path!r}, binascii.a2b_base64({text!r}), {'ab' if start else 'wb'!r})")
+        if board.eval(f"digest({path!r})") != digest:
+            raise DeviceError(f"{path} did not arrive intact; the board still has its earlier firmware")
+
+
+def _switch_to(board: SerialTransport, folder: str) -> None:
+    names = board.eval("os.listdir()")
+    if "main.py" in names and not board.eval(
+        f"read('main.py').startswith({firmware.MAIN_HEADER.encode()!r})"
+    ):
+        kept = _USERS_MAIN
+        while kept in names:
+            kept += ".bak"
+        board.exec(f"write({kept!r}, read('main.py'))")
+    board.exec(f"os.rename('{folder}/main.py', 'main.py')")
+    board.exec(
+        f"for path, is_folder in walk({FOLDER!r}):\n"
+        f"    if path.startswith('{FOLDER}/firmware-') and not path.startswith({folder!r}):\n"
+        "        (os.rmdir if is_folder else os.remove)(path)"
+    )

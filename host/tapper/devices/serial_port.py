@@ -1,0 +1,67 @@
+"""A real board, on a serial port or a pyserial URL."""
+
+import time
+
+import serial
+from serial.tools import list_ports
+
+from tapper.devices import installer
+from tapper.devices.base import Device
+from tapper.errors import DeviceError
+from tapper.wiring import Wiring
+
+# Raspberry Pi, MicroPython, Espressif, and the makers of the usual USB bridges: Silicon Labs, WCH and FTDI.
+_BOARD_VENDORS = {0x2E8A, 0xF055, 0x303A, 0x10C4, 0x1A86, 0x0403}
+
+
+def find_port() -> str:
+    ports = sorted(port.device for port in list_ports.comports() if port.vid in _BOARD_VENDORS)
+    if not ports:
+        raise DeviceError("no board is plugged in; name one with --device, or try --device sim")
+    if len(ports) > 1:
+        raise DeviceError(f"choose a board with --device: {', '.join(ports)}")
+    return ports[0]
+
+
+class SerialPort(Device):
+    """A port that vanishes, as on a reset or a pulled cable, is silent until it can be opened again."""
+
+    def __init__(self, url: str) -> None:
+        self.name = url
+        try:
+            self._port = serial.serial_for_url(url, baudrate=115_200, exclusive=True, write_timeout=2)
+        except (OSError, ValueError) as error:
+            raise DeviceError(f"cannot open {url}: {error}") from error
+
+    @property
+    def now_s(self) -> float:
+        return time.monotonic()
+
+    def write(self, data: bytes) -> None:
+        try:
+            self._opened().write(data)
+        except OSError:
+            self.close()
+
+    def read(self, timeout_s: float) -> bytes:
+        try:
+            port = self._opened()
+            port.timeout = timeout_s
+            first = port.read(1)
+            port.timeout = 0
+            return bytes(first + port.read(1 << 16))
+        except OSError:
+            self.close()
+            time.sleep(min(timeout_s, 0.1))
+            return b""
+
+    def install(self, wiring: Wiring | None, striker: str) -> None:
+        installer.install(self, wiring, striker)
+
+    def close(self) -> None:
+        self._port.close()
+
+    def _opened(self) -> serial.SerialBase:
+        if not self._port.is_open:
+            self._port.open()
+        return self._port

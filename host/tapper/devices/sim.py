@@ -1,0 +1,95 @@
+"""The firmware on this computer, with stand-in pins and ADC."""
+
+import base64
+import json
+import subprocess
+import tempfile
+from pathlib import Path
+
+from tapper import firmware
+from tapper.devices import interpreters
+from tapper.devices.base import VirtualDevice, tapper_home
+from tapper.errors import DeviceError
+from tapper.files import write_whole
+from tapper.wiring import Wiring, wiring_for
+from tapper_firmware.storage import FOLDER
+
+
+class Sim(VirtualDevice):
+    name = "sim"
+
+    def __init__(self, home: Path | None = None, cpython: bool = False) -> None:
+        super().__init__()
+        self.flash = (home or tapper_home()) / "sim"
+        self.micropython = None if cpython else interpreters.unix_port()
+        self._installed = self.flash / "installed.json"
+        self._scratch = tempfile.TemporaryDirectory(prefix="tapper-sim-")
+        program = "import sim_board\nsim_board.main()"
+        self._command = interpreters.command(program, Path(self._scratch.name), self.micropython)
+        self._board: subprocess.Popen[bytes] | None = None
+        self._pulse: tuple[float, int] | None = None  # when it ends, and its pin
+        self._booted_s = 0.0
+        self.power_cycle()
+
+    def install(self, wiring: Wiring | None, striker: str) -> None:
+        (self.flash / FOLDER).mkdir(parents=True, exist_ok=True)
+        installed = [firmware.build_id(), wiring or wiring_for("pico", striker)]
+        write_whole(self._installed, json.dumps(installed).encode())
+        self.power_cycle()
+
+    def power_cycle(self) -> None:
+        self._power_off()
+        if self._installed.exists():
+            self.rig.wiring = json.loads(self._installed.read_text())[1]
+            self._booted_s = self.now_s
+            self._board = subprocess.Popen(
+                self._command, cwd=self.flash, stdin=subprocess.PIPE, stdout=subprocess.PIPE
+            )
+
+    def close(self) -> None:
+        self._power_off()
+        self._scratch.cleanup()
+
+    def _power_off(self) -> None:
+        if self._board:
+            with self._board:
+                self._board.kill()
+        self._board = self._pulse = None
+        self._to_board.clear()
+        for pin in list(self.rig.edges):
+            self.rig.drive(pin, 0, self.now_s)
+
+    def _advance(self, deadline_s: float) -> None:
+        rig = self.rig
+        if not self._board:
+            rig.now_s = deadline_s
+            return
+        assert self._board.stdin and self._board.stdout
+        line = self._board.stdout.readline()
+        if not line.startswith(b"{"):
+            self._board.stdin.close()
+            line += self._board.stdout.read()
+            self._power_off()
+            raise DeviceError(f"the simulated board stopped: {line.decode()}")
+        report = json.loads(line)
+        for pin, level in report.get("pins", ()):
+            rig.drive(pin, level, rig.now_s)
+        for pin, duration_ms in report.get("pulses", ()):
+            rig.drive(pin, 1, rig.now_s)
+            self._pulse = rig.now_s + duration_ms / 1000, pin
+        for text, _ in report.get("serial", ()):
+            self._from_board += base64.b64decode(text)
+        rig.now_s += report["wait_us"] / 1e6
+        if self._pulse and self._pulse[0] <= rig.now_s:
+            rig.drive(self._pulse[1], 0, self._pulse[0])
+            self._pulse = None
+        samples = b""
+        if "adc" in report:
+            started_us, first, count, rate_hz = report["adc"]
+            samples = rig.sample(
+                self._booted_s + started_us / 1e6 + first / rate_hz, count, rate_hz
+            ).tobytes()
+        answer = json.dumps({"pressed": rig.pressed_pins(), "serial": len(self._to_board)})
+        self._board.stdin.write(answer.encode() + b"\n" + samples + self._to_board)
+        self._board.stdin.flush()
+        self._to_board.clear()

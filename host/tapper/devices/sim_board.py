@@ -1,0 +1,203 @@
+"""The program that `sim` runs: stand-ins for the hardware, around the firmware. MicroPython runs it too.
+
+Time is virtual. Whenever the firmware waits, one line goes to the host and one comes back, followed by the
+ADC's samples for the time that has passed.
+"""
+
+import binascii
+import json
+import sys
+import time
+from array import array
+
+import micropython
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+
+def _unlock_heap() -> bool:
+    """The firmware locks it against its own allocations, which these stand-ins are not."""
+    micropython.heap_lock()
+    was_locked = bool(micropython.heap_unlock())
+    if was_locked:
+        micropython.heap_unlock()
+    return was_locked
+
+
+class World:
+    def __init__(self) -> None:
+        self.now_us = 0
+        self.pressed: list[int] = []
+        self.received = b""
+        self.capture: Capture | None = None
+        self._report: dict[str, Any] = {}
+
+    def note(self, kind: str, first: "Any", second: "Any" = None) -> None:
+        was_locked = _unlock_heap()
+        self._report.setdefault(kind, []).append((first, second))
+        if was_locked:
+            micropython.heap_lock()
+
+    def wait_us(self, duration_us: int) -> None:
+        was_locked = _unlock_heap()
+        self._exchange(duration_us)
+        if was_locked:
+            micropython.heap_lock()
+
+    def _exchange(self, duration_us: int) -> None:
+        capture, report, self._report = self.capture, self._report, {}
+        report["wait_us"] = duration_us
+        self.now_us += duration_us
+        if capture:
+            due = (self.now_us - capture.started_us) * capture.rate_hz // 1_000_000
+            report["adc"] = capture.started_us, capture.written, due - capture.written, capture.rate_hz
+        print(json.dumps(report))
+        line = sys.stdin.buffer.readline()
+        if not line:
+            sys.exit()
+        answer = json.loads(line)
+        self.pressed = answer["pressed"]
+        if capture:
+            capture.take(array("H", sys.stdin.buffer.read(2 * report["adc"][2])))
+        data = sys.stdin.buffer.read(answer["serial"]) if answer["serial"] else b""
+        self.received += data
+
+
+world = World()
+
+
+class Capture:
+    top = 4095
+
+    def __init__(self, wiring: "dict[str, Any]", rate_hz: int, size: int) -> None:
+        self.rate_hz = rate_hz
+        self.ring = array("H", bytes(2 * size))
+        self.started_us = self.written = 0
+
+    def start(self) -> None:
+        self.started_us, self.written = world.now_us, 0
+        world.capture = self
+
+    def stop(self) -> None:
+        world.capture = None
+
+    close = stop
+
+    def take(self, samples: array) -> None:
+        while samples:
+            at = self.written % len(self.ring)
+            count = min(len(samples), len(self.ring) - at)
+            self.ring[at : at + count] = samples[:count]
+            samples = samples[count:]
+            self.written += count
+
+    def position(self) -> int:
+        return self.written
+
+    def wait(self, position: int) -> None:
+        if position > self.written:
+            world.wait_us(self.started_us - world.now_us - (-position * 1_000_000 // self.rate_hz))
+
+    def lost(self) -> bool:
+        return False
+
+
+class Coil:
+    def __init__(self, pin: int) -> None:
+        self._pin = pin
+
+    def pulse(self, duration_ms: int) -> None:
+        world.note("pulses", self._pin, duration_ms)
+
+    def off(self) -> None:
+        world.note("pins", self._pin, 0)
+
+
+class Watchdog:
+    def feed(self) -> None:
+        pass
+
+    stop = feed
+
+
+class Console:
+    def __init__(self) -> None:
+        self._at = 0
+
+    def read(self) -> int:
+        if self._at == len(world.received):
+            world.received, self._at = b"", 0
+            return -1
+        self._at += 1
+        return world.received[self._at - 1]
+
+    def write(self, data: bytes) -> None:
+        world.note("serial", binascii.b2a_base64(data).decode())
+
+
+class machine:
+    class Pin:
+        IN, OUT, PULL_UP = range(3)
+
+        def __init__(self, number: int, mode: int = 0, pull: int = 0, value: int = 0) -> None:
+            self.number = number
+
+        def value(self, level: int = -1) -> int:
+            if level >= 0:
+                world.note("pins", self.number, level)
+            return self.number not in world.pressed
+
+    class PWM:
+        def __init__(self, pin: "machine.Pin", freq: int, duty_u16: int) -> None:
+            self._pin = pin
+
+        def freq(self, frequency_hz: int) -> None:
+            pass
+
+        def duty_u16(self, duty: int) -> None:
+            self._pin.value(1 if duty else 0)
+
+    @staticmethod
+    def idle() -> None:
+        world.wait_us(2000)
+
+    @staticmethod
+    def reset() -> None:
+        sys.exit(1)
+
+
+class utime:
+    """Milliseconds are virtual. Microseconds, which only time the computation, are this computer's."""
+
+    ticks_us = getattr(time, "ticks_us", lambda: time.perf_counter_ns() // 1000)
+
+    @staticmethod
+    def ticks_ms() -> int:
+        return world.now_us // 1000
+
+    @staticmethod
+    def ticks_add(ticks: int, delta: int) -> int:
+        return ticks + delta
+
+    @staticmethod
+    def ticks_diff(later: int, earlier: int) -> int:
+        return later - earlier
+
+    @staticmethod
+    def sleep_ms(duration_ms: int) -> None:
+        world.wait_us(duration_ms * 1000)
+
+
+class port:
+    Capture, Coil, Watchdog, Console = Capture, Coil, Watchdog, Console
+
+
+def main() -> None:
+    modules: Any = sys.modules
+    modules["machine"], modules["utime"] = machine, utime
+    from tapper_firmware import app
+
+    with open("installed.json") as file:
+        app.main(port, *json.load(file))
