@@ -23,8 +23,9 @@ from tapper_firmware.learning.state import (
     blank,
 )
 
+GROWN_CLASSES = ("defect", "sound")  # of a model that grows from a reference
 _RIDGE = 0.03
-_LEAST_MARGIN = 2.0  # log odds
+_SCORE_DEVIATIONS = 1.0, 6.0  # least and most, in log odds
 _TALLIES = ("history", "costs", "shares", "seen", "confirmed")
 
 
@@ -41,17 +42,19 @@ def prior(
     margin = float(np.mean(scores[is_target] - np.where(is_target, -np.inf, scores).max(axis=1)))
     centres = np.array([features[is_class].mean(axis=0) for is_class in is_target.T])
 
-    # Weights are least certain where taps of one class vary least. The scale makes the typical score
-    # uncertain by half the typical margin, so that a label moves bold and timid models alike.
+    # Weights are least certain where the taps of one class vary least.
     residuals = features - centres[targets]
     inverse = np.linalg.inv(residuals.T @ residuals / count + _RIDGE * np.eye(width))
     covariance = np.zeros((width + 1, width + 1))
     covariance[:width, :width] = inverse / max(np.sum(features @ inverse * features) / count, 1.0)
     covariance[width, width] = policy.BIAS_VARIANCE
+
+    # Where classes lie far apart, a mistake means a new site and is worth a long step. Where they overlap,
+    # it is mostly chance. So a score's standard deviation grows with their squared Mahalanobis distance.
+    gaps = centres[:, None] - centres
+    nearest = np.sort(np.sum(gaps @ inverse * gaps, axis=2))[:, 1]
     return {
-        "opening_root": np.linalg.cholesky(covariance)
-        * np.clip(margin, _LEAST_MARGIN, policy.MAX_MARGIN)
-        / 2,
+        "opening_root": np.linalg.cholesky(covariance) * np.clip(nearest.mean() / 4, *_SCORE_DEVIATIONS),
         "centres": centres,
         "shares": is_target.mean(axis=0),
         "temper": np.array([policy.MAX_MARGIN / max(margin, policy.MAX_MARGIN)]),
@@ -158,7 +161,7 @@ def _untrained(recipe: Recipe, tables: State) -> Model:
     if (tables.classes, tables.features) != (2, recipe.features):
         raise ValueError("these weights were not grown from a reference with this recipe")
     mean, weights = _load(tables.mean, FEATURE_BITS), np.zeros((2, recipe.features))
-    return Model("scw", recipe, ("defect", "sound"), mean, np.ones_like(mean), weights, np.zeros(2))
+    return Model("scw", recipe, GROWN_CLASSES, mean, np.ones_like(mean), weights, np.zeros(2))
 
 
 def _per_db(model: Model) -> np.ndarray:

@@ -60,9 +60,7 @@ def dots(a: int, b: int, matrix: ptr32, vector: ptr32, out: ptr32, rows: int, co
 
 
 @micropython.viper
-def add_outer(
-    a: int, b: int, matrix: ptr32, column: ptr32, vector: ptr32, rows: int, count: int, limit: int
-):
+def add_outer(a: int, b: int, matrix: ptr32, column: ptr32, vector: ptr32, rows: int, count: int, limit: int):
     """`matrix` gains a wide column times a narrow row, over 2**NARROW_BITS, and is held within `limit`."""
     end = int(vector) + count * 4
     floor = 0 - limit

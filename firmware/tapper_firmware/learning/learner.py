@@ -33,6 +33,7 @@ class Learner(Policy):
         self.features, self.classes, self.can_learn = tables.features, tables.classes, tables.learns
         self.history, self.costs, self.shares = tables.history, tables.costs, tables.shares
         self.seen, self.confirmed = tables.seen, tables.confirmed
+        self.words = tables.words  # the state itself, to write to a file with no copy
         self._width = self.features + 1
         self._tap = _zeros(self._width)
         self._tap[self.features] = BIAS_INPUT_DB << FEATURE_BITS
@@ -64,7 +65,11 @@ class Learner(Policy):
             super().new_site()
 
     def state(self) -> bytes:
-        return bytes(self._state.words)
+        return bytes(self.words)
+
+    def restore(self, state: bytes) -> None:
+        """Goes back to an earlier state of this learner in place, as a fragmented heap may have no room."""
+        self._state.overwrite(state)
 
     def _rows(self, table: "Any") -> "list[Any]":
         return [table[start : start + self._width] for start in range(0, len(table), self._width)]

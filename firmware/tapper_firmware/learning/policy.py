@@ -18,14 +18,15 @@ BIAS_VARIANCE = 0.03  # at the start, as a part of the variance of a typical sco
 # Places in `history`.
 TEMPER, LAST_LABEL, RUN, LABELS = range(4)
 
-_C = 0.01
+_C = 0.004
 _PHI = 0.5  # a confidence of 0.69
-_TAP_MARGIN = 1.4  # odds of 4. Without it, scores would shrink with the covariance until all were unsure.
-_CENTRE_MARGIN = 3.0
+_SURE_MARGIN = 2.5  # asked of right verdicts, or scores would shrink with the covariance until none was sure
+_WORST_MARGIN = -2.0  # a worse mistake teaches no more, as its label may be a slip
+_CENTRE_MARGIN = 2.0
 _REHEARSED = 2  # classes for each label, which bounds an update's time
 _CENTRE_TAPS = 10  # about how many a centre remembers
 _SITE_SHIFT = 0.5  # the part of a centre's move that is put down to the site, not to its class
-_RUN_LABELS = 10  # the steps in a run of one label are halved after this many
+_RUN_LABELS = 20  # the steps in a run of one label are halved once this many have agreed with the verdict
 _SHARE_TAPS = 10  # the shares of the classes in training count as this many taps
 _SHARE_MEMORY_TAPS = 1000
 _MAX_RARITY = 10.0
@@ -52,8 +53,10 @@ class Policy:
         margin, rival = min((self._margin(tap, label, other), other) for other in others)
         wanted = [min(max(self._lead(other, label), _CENTRE_MARGIN), MAX_MARGIN) for other in others]
 
-        self._count(label)
-        self._step(tap, label, rival, margin - _TAP_MARGIN, _C * self._importance(label))
+        self._count(label, margin > 0)
+        # Corrections are the hardest taps, and often all there is to learn from, so they ask for less.
+        surplus = margin - _SURE_MARGIN if margin > 0 else max(margin, _WORST_MARGIN)
+        self._step(tap, label, rival, surplus, _C * self._importance(label))
         if margin > 0:
             self._confirm(label)
 
@@ -76,9 +79,9 @@ class Policy:
         for label in range(len(self.costs)):
             self.seen[label] = self.confirmed[label] = 0
 
-    def _count(self, label: int) -> None:
+    def _count(self, label: int, agreed: bool) -> None:
         history = self.history
-        history[RUN] = history[RUN] + 1 if label == history[LAST_LABEL] else 1
+        history[RUN] = history[RUN] + int(agreed) if label == history[LAST_LABEL] else 0
         history[LAST_LABEL] = label
         history[LABELS] += 1
         self.seen[label] = min(self.seen[label] + 1, _CENTRE_TAPS)
@@ -94,7 +97,7 @@ class Policy:
         even_count = (sum(self.confirmed) + _SHARE_TAPS) / len(self.costs)
         count = self.confirmed[label] + _SHARE_TAPS * self.shares[label] / ONE
         rarity = even_count / max(count, even_count / _MAX_RARITY)
-        return rarity * self.costs[label] / ONE / (1 + (self.history[RUN] - 1) / _RUN_LABELS)
+        return rarity * self.costs[label] / ONE / (1 + self.history[RUN] / _RUN_LABELS)
 
     def _lead(self, label: int, rival: int) -> float:
         return self._margin(self._centre(label), label, rival)

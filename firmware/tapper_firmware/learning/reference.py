@@ -32,14 +32,14 @@ _VERSION = 1
 _HEADER = "<4s4i"  # magic, version, features, sound taps, defect taps
 _HEADER_BYTES = 20
 _MOST_TAPS = 24  # of one label; the oldest goes first
-_POOLING = 0.25  # a dozen taps say little about one feature's variance, so it is drawn toward the mean of all
+_POOLING = 0.25  # a dozen taps say little about one feature's variance, so its log is drawn toward the rest
 _LEAST_VARIANCE_DB2 = 0.0625  # also keeps the gains within 2**12
 _LEAST_DISTANCE = 0.05
 _GAIN_BITS = 10
 _DISTANCE_BITS = 12
 _MOST_THRESHOLD = 1 << 22
-_START_MARGIN = 2.0  # log odds at each class's centre
-_START_VARIANCE = 4.0  # of a sound tap's score
+_START_MARGIN = 2.5  # log odds at each class's centre
+_START_VARIANCE = 9.0  # of a sound tap's score
 
 
 class Reference:
@@ -169,8 +169,9 @@ def _mean(taps: "list[array]") -> "array":
 
 
 def _pooled(variances: "list[float]") -> "list[float]":
-    shared = _POOLING * sum(variances) / len(variances)
-    return [max((1 - _POOLING) * variance + shared, _LEAST_VARIANCE_DB2) for variance in variances]
+    logs = [log(max(variance, _LEAST_VARIANCE_DB2)) for variance in variances]
+    shared = _POOLING * sum(logs) / len(logs)
+    return [exp((1 - _POOLING) * own + shared) for own in logs]
 
 
 def _upper_limit(values: "Sequence[float]") -> float:

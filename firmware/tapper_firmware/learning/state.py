@@ -24,6 +24,7 @@ _VERSION = 1
 _HEADER = "<4s5i"  # magic, version, features, classes, 1 if it can learn, fraction bits of both roots
 _HEADER_WORDS = 6
 _ROOT_LIMIT_BITS = 27
+_COPY_WORDS = 64
 
 
 class State:
@@ -47,6 +48,15 @@ class State:
             start += size
         self.mean, self.weights, self.history, self.costs, self.shares = tables[:5]
         self.seen, self.confirmed, self.centres, self.root, self.opening_root = tables[5:]
+
+    def overwrite(self, data: bytes) -> None:
+        header_bytes = 4 * _HEADER_WORDS
+        if len(data) != 4 * len(self.words) or data[:header_bytes] != bytes(self.words[:_HEADER_WORDS]):
+            raise ValueError("the state is another learner's")
+        words = memoryview(self.words)
+        for start in range(0, len(words), _COPY_WORDS):
+            part = array("i", data[4 * start : 4 * (start + _COPY_WORDS)])
+            words[start : start + len(part)] = memoryview(part)
 
     def reopen(self) -> None:
         """Copies `opening_root`, which holds only a lower triangle, into `root`."""
