@@ -5,9 +5,9 @@ import sys
 import machine
 from utime import sleep_ms
 
-from tapper_firmware.buttons import RepeatingButton
 from tapper_firmware.commands import Commands
-from tapper_firmware.indicator import PATTERNS, Indicator
+from tapper_firmware.controls import Controls
+from tapper_firmware.indicator import Indicator
 from tapper_firmware.instrument import Instrument
 from tapper_firmware.link import Link
 
@@ -31,19 +31,15 @@ def _run(port: "Any", build: str, wiring: "dict[str, Any]") -> None:
     coil = port.Coil(pins["coil"]) if wiring["coil"] else None
     indicator = Indicator(pins)
     link = Link(port.Console())
-    instrument = Instrument(wiring, port.Capture, coil, indicator, lambda tap: link.send("tap", tap))
+    instrument = Instrument(wiring, port.Capture, coil, indicator, link.send)
     commands = Commands(instrument, build, wiring)
-    strike_button = RepeatingButton(pins["button_strike"])
+    controls = Controls(pins, instrument, indicator)
     watchdog = port.Watchdog()
     try:
-        link.send("boot", {})
+        link.send("boot", {"boot": instrument.boot})
         while True:
             watchdog.feed()
-            if strike_button.fired(instrument.settings.values.get("repeat_ms", 1000)):
-                try:
-                    instrument.strike(queue=False)
-                except ValueError:
-                    indicator.show(PATTERNS["again"])
+            controls.poll()
             instrument.poll()
             indicator.update()
             if not link.poll(commands):

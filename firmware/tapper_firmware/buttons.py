@@ -40,3 +40,32 @@ class RepeatingButton(Button):
         self._fired_at = ticks_ms()
         self._gap_ms = max(repeat_ms, self._FIRST_REPEAT_MS) if changed else repeat_ms
         return True
+
+
+class Chord:
+    """The sound and defect buttons. A gesture is which were down and for how long, and counts on release."""
+
+    def __init__(self, sound_pin: int, defect_pin: int) -> None:
+        self._buttons = Button(sound_pin), Button(defect_pin)
+        self._keys = 0
+        self._since = 0
+        self._held_ms = 0
+        self._complete = False
+
+    def poll(self) -> "tuple[int, int, bool] | None":
+        """During a gesture: its keys as bits, how long all were held, and whether it has just ended."""
+        sound, defect = self._buttons
+        sound.poll()
+        defect.poll()
+        down = sound.down | defect.down << 1
+        if down & ~self._keys:
+            self._keys, self._since, self._held_ms, self._complete = self._keys | down, ticks_ms(), 0, True
+        self._complete = self._complete and down == self._keys
+        if not self._keys:
+            return None
+        if self._complete:
+            self._held_ms = ticks_diff(ticks_ms(), self._since)
+        gesture = self._keys, self._held_ms, not down
+        if not down:
+            self._keys = 0
+        return gesture

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
     Reply = dict[str, Any]
 
+_FILES = {"model": storage.MODEL, "learned": storage.LEARNED}
 _CHUNK_BYTES = 1536
 _MAX_PLAYED_BYTES = 32768
 
@@ -47,7 +48,9 @@ class Commands:
             "settings": instrument.settings.values,
             "model": model and {"id": model.id, "rate_hz": model.rate_hz, "top": instrument.capture.top},
             "fault": instrument.fault,
+            "boot": instrument.boot,
             "taps": instrument.taps,
+            "labels": model and instrument.memory.learned_labels,
             "ram_bytes": gc.mem_alloc(),  # type: ignore[attr-defined]
         }
 
@@ -71,14 +74,27 @@ class Commands:
         chunk = memoryview(waveform)[offset // 2 : (offset + _CHUNK_BYTES) // 2]
         return {"size": len(waveform) * 2, "data": _as_text(chunk)}
 
-    def model(self, offset: int) -> "Reply":
-        """The model file that the board's image was made from."""
-        if not self._instrument.model:
-            raise ValueError(self._instrument.fault)
-        position, size = self._instrument.model.source
-        with open(storage.MODEL, "rb") as file:
-            file.seek(position + offset)
-            return {"size": size, "data": _as_text(file.read(max(min(size - offset, _CHUNK_BYTES), 0)))}
+    def read(self, file: str, offset: int) -> "Reply":
+        """A piece of the "model" or of what was "learned". A missing file is empty."""
+        try:
+            with open(_FILES[file], "rb") as stream:
+                size = stream.seek(0, 2)
+                stream.seek(offset)
+                return {"size": size, "data": _as_text(stream.read(_CHUNK_BYTES))}
+        except OSError:
+            return {"size": 0, "data": ""}
+
+    def label(self, boot: int, tap: int, label: int) -> "Reply":
+        return {"applied": self._instrument.label(boot, tap, label)}
+
+    def undo(self) -> None:
+        self._instrument.amend("undo")
+
+    def new_site(self) -> None:
+        self._instrument.amend("new_site")
+
+    def restore(self) -> None:
+        self._instrument.amend("restore")
 
     def begin(self, kind: str) -> None:
         """Starts an upload of a "model" or of "samples"."""

@@ -1,27 +1,9 @@
-"""The lights and the buzzer. Each signal has its own place and rhythm, so none depends on colour."""
+"""Plays a pattern on the lights and the buzzer."""
 
 from machine import PWM, Pin
 from utime import ticks_add, ticks_diff, ticks_ms
 
-LEDS = ("led_sound", "led_defect", "led_unsure")
-_SOUND, _DEFECT, _UNSURE = 1, 2, 4
-_ALL = _SOUND | _DEFECT | _UNSURE
-
-# Steps of (ms, lit LEDs, tone in Hz).
-PATTERNS = {
-    "sound": ((40, _SOUND, 4000), (2960, _SOUND, 0)),
-    "defect": ((150, _DEFECT, 800),) + ((60, 0, 0), (90, _DEFECT, 0)) * 19,
-    "unsure": ((40, _UNSURE, 2000), (60, _UNSURE, 0), (40, _UNSURE, 2000), (460, _UNSURE, 0))
-    + ((600, 0, 0), (600, _UNSURE, 0)) * 2,
-    "again": ((60, _ALL, 3000), (60, _ALL, 2000), (60, _ALL, 1200), (150, 0, 0), (180, _ALL, 0)),
-}
-
-
-def level_pattern(level: int) -> tuple:
-    """The outer two LEDs count the level out, and after a pause count it again."""
-    both = _SOUND | _UNSURE
-    heard = ((60, both, 3000), (120, both, 0), (180, 0, 0)) * level
-    return heard + ((900, 0, 0),) + ((180, both, 0), (180, 0, 0)) * level
+from tapper_firmware.patterns import LEDS
 
 
 class Indicator:

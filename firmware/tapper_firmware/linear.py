@@ -1,4 +1,4 @@
-"""A matrix times a vector."""
+"""A matrix times a vector, and a weighted distance."""
 
 import micropython
 
@@ -8,26 +8,48 @@ if TYPE_CHECKING:
 
 
 @micropython.viper
-def transform(total: int, x: int, table: ptr32, vector: ptr32, out: ptr32, repeats: int):
+def transform(total: int, x: int, table: ptr32, vector: ptr32, out: ptr32):
     """`table` holds rows, columns and a shift, then each row's offset and weights.
 
-    The same matrix is applied to `repeats` vectors that lie end to end. Its maker keeps each sum in 32 bits.
+    Its maker keeps each sum in 32 bits, and pads the columns to a multiple of four: that makes a
+    multiply-add 20 cycles instead of 46.
     """
-    rows = table[0]
-    width = table[1] * 4
-    shift = table[2]
-    for _ in range(repeats):
-        weights = ptr32(int(table) + 12)
-        end = int(vector) + width
-        for row in range(rows):
-            total = weights[0]
-            values = vector
-            while end - int(values):
-                x = values[0]
-                total = weights[1] * x + total
-                weights = ptr32(int(weights) + 4)
-                values = ptr32(int(values) + 4)
-            weights = ptr32(int(weights) + 4)
-            out[row] = total >> shift
-        vector = ptr32(end)
-        out = ptr32(int(out) + rows * 4)
+    end = int(vector) + table[1] * 4
+    weights = ptr32(int(table) + 12)
+    for row in range(table[0]):
+        total = weights[0]
+        x = int(vector)
+        while end - x:
+            values = ptr32(x)
+            x = ptr32(x)[0]
+            total = weights[1] * x + total
+            x = values[1]
+            total = weights[2] * x + total
+            x = values[2]
+            total = weights[3] * x + total
+            x = values[3]
+            total = weights[4] * x + total
+            weights = ptr32(int(weights) + 16)
+            x = int(values) + 16
+        weights = ptr32(int(weights) + 4)
+        out[row] = total >> table[2]
+
+
+@micropython.viper
+def squared_distance(total: int, x: int, table: ptr32, vector: ptr32) -> int:
+    """The sum of ((value - centre) * gain)**2, in Q14. It stops at 2**29.
+
+    `table` holds a count, then a centre and a gain for each value. Values and centres are Q8 and within
+    2**11 of each other; gains are Q14 and at most 1/4.
+    """
+    total = 0
+    end = int(vector) + table[0] * 4
+    while end - int(vector):
+        x = vector[0]
+        x = (table[1] - x >> 1) * table[2] + 4096 >> 13
+        if (x + 16384) >> 15 or total >> 29:
+            return 1 << 29
+        total += x * x >> 2
+        table = ptr32(int(table) + 8)
+        vector = ptr32(int(vector) + 4)
+    return total

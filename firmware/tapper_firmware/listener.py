@@ -33,8 +33,10 @@ class HandListener:
             self._listen()
         return NOTHING
 
-    def done(self, tap_at: int, peak: int, buzz_ms: int) -> None:
+    def done(self, tap_at: int, peak: int) -> None:
         self.trigger.rest_after(tap_at, peak)
+
+    def hush(self, buzz_ms: int) -> None:
         if buzz_ms:
             self.trigger.deafen(self._capture.position() + self.trigger.samples(buzz_ms + 2 * SETTLE_MS))
 
@@ -71,9 +73,11 @@ class CoilListener:
             self._strike()
         return NOTHING
 
-    def done(self, tap_at: int, peak: int, buzz_ms: int) -> None:
+    def done(self, tap_at: int, peak: int) -> None:
         self._capture.stop()
         self.busy = False
+
+    def hush(self, buzz_ms: int) -> None:
         self._quiet_at = ticks_add(ticks_ms(), buzz_ms)
 
     def _strike(self) -> None:

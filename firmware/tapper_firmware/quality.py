@@ -6,12 +6,16 @@ if TYPE_CHECKING:
 
 OK = "ok"
 UNSURE = "unsure"
+REFERENCE = "reference"  # with no model: taken as sound concrete, to compare later taps with
+LIKE = "like"
+UNLIKE = "unlike"
 CLIPPED = "clipped"  # hit the ADC's rails
 WEAK = "weak"  # too close to the noise to place its onset
 DOUBLE = "double"  # two impacts in one window
 MISSING = "missing"  # a strike that made no tap
 LOST = "lost"  # samples were dropped or overwritten
 EARLY = "early"  # landed as the coil switched, so its spike is in the window
+STRIKE_AGAIN = (CLIPPED, WEAK, DOUBLE, MISSING, LOST, EARLY)
 
 LEAD = 32  # samples kept before the first frame, for the swing and the pre-emphasis
 ONSET_RATIO = 4

@@ -1,39 +1,68 @@
-"""From features to a class."""
+"""From a tap's features to a verdict."""
 
 import math
 from array import array
 
+from tapper_firmware import quality
 from tapper_firmware.frontend import zeros
-from tapper_firmware.linear import transform
+from tapper_firmware.learning.reference import LIKE, Reference
+from tapper_firmware.learning.state import SCORE_BITS
+from tapper_firmware.linear import squared_distance
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from typing import Any
+
     from tapper_firmware.container import Reader
+    from tapper_firmware.frontend import FrontEnd
+    from tapper_firmware.learning.learner import Learner
 
-LOG_ODDS = 1024  # one unit of a score
+_FAR = 1 << 28  # twice this is still a small integer
 
 
-class Classifier:
+class Scorer:
+    """`judge` allocates nothing. `brain` is a Learner, or a Reference until labels have grown one."""
+
     def __init__(self, image: "Reader") -> None:
-        self._table = array("i", image.read("weights"))
         self._sure_margin = image.header["sure_margin"]
-        self.scores = zeros("i", len(image.header["signals"]))
-        self.sure = False
+        self._scores = zeros("i", len(image.header["signals"]))
+        names = ("along", "on_axes", "overall")
+        self._distances = [array("i", image.read(name)) for name in names if name in image.sections]
+        self.best = -1  # no class
+        self.novelty = 0  # Q14
+        self._similarity = -1
 
-    def classify(self, features: array) -> int:
-        """Returns the best class, and sets `sure`. Allocates nothing."""
-        scores = self.scores
-        transform(0, 0, self._table, features, scores, 1)
-        best = 0
+    def judge(self, front_end: "FrontEnd", brain: "Learner | Reference", novelty_limit: int) -> str:
+        """Sets `best`, and returns the status of a clean strike."""
+        self.best = self._similarity = -1
+        features = front_end.features
+        if isinstance(brain, Reference):
+            if not brain.ready:
+                return quality.REFERENCE
+            self._similarity = brain.similarity(features)
+            return quality.LIKE if self._similarity >= LIKE else quality.UNLIKE
+        scores, best, sure = self._scores, 0, True
+        brain.scores(features, scores)
         for index in range(1, len(scores)):
             if scores[index] > scores[best]:
                 best = index
-        self.sure = True
         for index in range(len(scores)):
             if index != best and scores[index] > scores[best] - self._sure_margin:
-                self.sure = False
-        return best
+                sure = False
+        self.best = best
+        if self._distances:
+            along, on_axes, overall = self._distances
+            beside = squared_distance(0, 0, overall, front_end.levels) - squared_distance(
+                0, 0, on_axes, features
+            )
+            self.novelty = min(squared_distance(0, 0, along, features), _FAR) + min(abs(beside), _FAR)
+        return quality.OK if sure and self.novelty <= novelty_limit else quality.UNSURE
 
-    def confidence(self) -> float:
-        best = max(self.scores)
-        return 1 / sum(math.exp((score - best) / LOG_ODDS) for score in self.scores)
+    def details(self) -> "dict[str, Any]":
+        if self._similarity >= 0:
+            return {"similarity": self._similarity}
+        if self.best < 0:
+            return {}
+        top = self._scores[self.best]
+        odds = [math.exp((score - top) / (1 << SCORE_BITS)) for score in self._scores]
+        return {"label": self.best, "confidence": 1 / sum(odds)}

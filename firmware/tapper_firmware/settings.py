@@ -15,6 +15,7 @@ class Settings:
             "buzzer": False,
             "min_swing": 20,
             "waveforms": False,
+            "reference": True,
         }
         self._bounds = {"min_swing": (3, 65535)}
         if coil:

@@ -4,8 +4,8 @@ The transform is a radix-4 decimation in time on real data, so only half of each
 Between passes the work is a row of groups: group k holds bin k of every short spectrum, as (re, im) pairs.
 Group 0 holds the two real bins, DC and Nyquist. Four neighbours in a group merge into one longer spectrum.
 
-Headroom: the frame is scaled once, so that the magnitudes of its even samples, and of its odd ones, sum to at
-most _LIMIT. No value that is rotated can then pass _LIMIT, and sqrt(2) * _LIMIT * 2**11 < 2**31.
+Headroom: the frame is scaled once, so that the magnitudes of every fourth sample sum to at most _LIMIT,
+wherever they start. No value that is rotated can then pass _LIMIT, and sqrt(2) * _LIMIT * 2**11 < 2**31.
 
 Viper keeps only a function's first two locals in registers, and any other operand costs 3 to 9 more cycles.
 So each kernel takes two scratch arguments first, and each expression is a chain that ends in one of them.
@@ -26,13 +26,10 @@ _LIMIT = const(720_000)
 class Spectrum:
     """`window` is Q13, `order` holds byte offsets, and `turns` holds the Q11 shears of each rotation."""
 
-    def __init__(
-        self, window: "array", order: "array", turns: "array", leak: int, work: "list[array]"
-    ) -> None:
+    def __init__(self, window: "array", order: "array", turns: "array", work: "list[array]") -> None:
         self._window = window
         self._order = order
         self._turns = turns
-        self._leak = leak  # 1 - pre-emphasis, in Q12; 512 at most
         self._work = work
         self.bins = work[0]
 
@@ -40,7 +37,7 @@ class Spectrum:
         """Leaves (re, im) of bin k at 2k in `bins`, and returns how many bits they were scaled down."""
         size = len(self._window)
         source, target = self._work
-        shift = _load(0, 0, samples, first, self._leak, self._window, target, size)
+        shift = _load(0, 0, samples, first, self._window, target, size)
         length = size // len(self._order)
         (_open_fours if length == 4 else _open_twos)(0, 0, target, source, self._order, size, shift)
         while length < size:
@@ -52,38 +49,38 @@ class Spectrum:
 
 
 @micropython.viper
-def _load(
-    x: int, y: int, samples: ptr16, first: int, leak: int, window: ptr16, work: ptr32, size: int
-) -> int:
+def _load(x: int, y: int, samples: ptr16, first: int, window: ptr16, work: ptr32, size: int) -> int:
     """Interleaves the frame's four quarters into `work`, and returns the shift that fits it to _LIMIT."""
-    bias = samples[0]  # only for headroom: the window confines any constant to bins 0 and 1
     source = ptr16(int(samples) + first * 2)
-    x = samples[first - 1] - bias
-    even = 0
-    odd = 0
+    x = samples[first - 1]
+    sum0 = sum1 = sum2 = sum3 = size >> 2  # allows for the bits that are shifted out
     for quarter in range(4):
         out = ptr32(int(work) + quarter * 4)
         end = int(out) + size * 4
         while end - int(out):
-            # Two samples a turn halve the cost of the pointers, and keep the two sums apart.
-            weight = window[0]
-            y = weight * x
-            y = ((y >> 7) * leak >> 5) - y
-            x = source[0] - bias
-            y = weight * x + y
-            out[0] = y
-            even = (((y >> 31) ^ y) >> 9) + even
-            weight = window[1]
-            y = weight * x
-            y = ((y >> 7) * leak >> 5) - y
-            x = source[1] - bias
-            y = weight * x + y
+            # Four samples a turn keep the four sums apart, and spread the 38 cycles of the loop.
+            y = source[0]
+            x = (y - x) * window[0]
+            out[0] = x
+            sum0 = ((x >> 31 ^ x) >> 9) + sum0
+            x = source[1]
+            y = (x - y) * window[1]
             out[4] = y
-            odd = (((y >> 31) ^ y) >> 9) + odd
-            source = ptr16(int(source) + 4)
-            window = ptr16(int(window) + 4)
-            out = ptr32(int(out) + 32)
-    x = (even if even > odd else odd) + (size >> 1)
+            sum1 = ((y >> 31 ^ y) >> 9) + sum1
+            y = source[2]
+            x = (y - x) * window[2]
+            out[8] = x
+            sum2 = ((x >> 31 ^ x) >> 9) + sum2
+            x = source[3]
+            y = (x - y) * window[3]
+            out[12] = y
+            sum3 = ((y >> 31 ^ y) >> 9) + sum3
+            source = ptr16(int(source) + 8)
+            window = ptr16(int(window) + 8)
+            out = ptr32(int(out) + 64)
+    x = sum0 if sum0 > sum1 else sum1
+    y = sum2 if sum2 > sum3 else sum3
+    x = x if x > y else y
     y = 0
     while (x >> y) >= _LIMIT >> 9:
         y += 1
@@ -171,14 +168,17 @@ def _merge(x: int, y: int, p: ptr32, target: ptr32, turns: ptr16, count: int, le
     back = group * 2
     run = group * 4
     last = int(p) + (quarter - back) * 2
-    while last - int(p):
-        turns = ptr16(int(turns) + step)
-        tan2 = turns[0]
-        sin2 = turns[1]
-        tan1 = turns[2]
-        sin1 = turns[3]
-        end = int(p) + run
-        while end - int(p):
+    x = int(p)
+    while last - x:
+        y = step
+        y = int(turns) + y
+        turns = ptr16(y)
+        tan2 = ptr16(y)[0]
+        sin2 = ptr16(y)[1]
+        tan1 = ptr16(y)[2]
+        sin1 = ptr16(y)[3]
+        end = run + x
+        while end - x:
             y = p[3]
             x = (tan2 * y >> 11) + p[2]
             y = (sin2 * x >> 11) - y
@@ -207,10 +207,13 @@ def _merge(x: int, y: int, p: ptr32, target: ptr32, turns: ptr16, count: int, le
             below[0] = gap_re + y
             high[1] = gap_im - x
             below[1] = 0 - x - gap_im
-            p = ptr32(int(p) + 32)
-            low = ptr32(int(low) + 8)
-            below = ptr32(int(below) + 8)
-            high = ptr32(int(high) + 8)
-            top = ptr32(int(top) + 8)
-        below = ptr32(int(below) - back)
-        top = ptr32(int(top) - back)
+            y = 8
+            low = ptr32(int(low) + y)
+            below = ptr32(int(below) + y)
+            high = ptr32(int(high) + y)
+            top = ptr32(int(top) + y)
+            x = int(p) + 32
+            p = ptr32(x)
+        y = back
+        below = ptr32(int(below) - y)
+        top = ptr32(int(top) - y)

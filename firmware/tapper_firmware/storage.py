@@ -10,6 +10,8 @@ if TYPE_CHECKING:
 
 FOLDER = "tapper"
 MODEL = FOLDER + "/model"
+LEARNED = FOLDER + "/learned"
+BOOTS = FOLDER + "/boots"
 SETTINGS = FOLDER + "/settings"
 UPLOAD = FOLDER + "/upload"
 _PARTIAL = FOLDER + "/partial"
@@ -29,3 +31,13 @@ def load(path: str) -> "tuple[dict[str, Any], dict[str, bytes]]":
             return reader.header, {name: reader.read(name) for name in reader.sections}
     except (OSError, ValueError):
         return {}, {}
+
+
+def count_boot() -> int:
+    """Numbers each power-on, so that a tap's id is never used twice."""
+    boot = load(BOOTS)[0].get("boot", 0) + 1
+    try:
+        save(BOOTS, {"boot": boot}, {})
+    except OSError:
+        pass  # a full flash must not stop the tapper from tapping
+    return int(boot)

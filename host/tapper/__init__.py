@@ -1,1 +1,27 @@
-"""Tells what is inside concrete from the way it rings."""
+"""Tells what is inside concrete from the way it rings. Each command is also a function here."""
+
+from importlib import import_module
+from typing import Any
+
+# Imported on first use, so that `tapper --help` does not wait for NumPy.
+_MODULES = {
+    "TapperError": "errors",
+    "connect": "board",
+    "evaluate": "evaluation",
+    "flash": "flashing",
+    "load_model": "models",
+    "predict": "prediction",
+    "pull": "pulling",
+    "record": "recording",
+    "replay": "replaying",
+    "run_demo": "demo",
+    "save_model": "models",
+    "train": "training",
+}
+__all__ = sorted(_MODULES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module 'tapper' has no attribute {name!r}")
+    return getattr(import_module(f"tapper.{_MODULES[name]}"), name)

@@ -50,12 +50,9 @@ def read_rate(path: Path) -> int:
         return _decode(path)[1]
 
 
-def write_recording(path: Path, recording: Recording, comment: str = "") -> None:
+def write_recording(path: Path, recording: Recording) -> None:
     stream = io.BytesIO()
-    with soundfile.SoundFile(stream, "w", recording.rate_hz, 1, "PCM_16", format="WAV") as file:
-        if comment:
-            file.comment = comment
-        file.write(recording.samples)
+    soundfile.write(stream, recording.samples, recording.rate_hz, "PCM_16", format="WAV")
     write_whole(path, stream.getvalue())
 
 

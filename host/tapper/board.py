@@ -1,6 +1,6 @@
 """A running tapper, as the host uses it."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, fields
 from typing import Any
@@ -13,7 +13,9 @@ from tapper.devices.base import Device
 from tapper.devices.rig import Sound, from_codes, to_codes
 from tapper.errors import DeviceError, ModelError
 from tapper.link import Fields, Link
-from tapper_export.image import board_image, from_source
+from tapper.manifest import tidy_name
+from tapper_export.image import from_image
+from tapper_export.learning import GROWN_CLASSES
 from tapper_export.model import Model
 from tapper_export.recipe import Recipe
 
@@ -26,9 +28,11 @@ _POLL_S = 0.5
 class BoardTap:
     """`label` indexes the model's classes. Swings are in ADC codes."""
 
-    id: int
+    boot: int
+    id: int  # counts from 1 at each boot
     status: str
     label: int | None = None
+    similarity: int | None = None  # to the reference, from 0 to 100, where there is no model
     confidence: float | None = None
     peak: int | None = None
     noise: int | None = None
@@ -44,7 +48,9 @@ class Board:
         self.device = device
         self.link = Link(device)
         self.refresh(patience_s)
-        self._last_id = self.status["taps"]
+        self.on_label: Callable[[Fields], None] | None = None  # hears of labels while taps are awaited
+        self._taken = self.status["boot"], self.status["taps"]
+        self._ask_s = device.now_s + _POLL_S
 
     def refresh(self, patience_s: float = 10) -> Fields:
         self.status = self.link.request("status", patience_s)
@@ -57,38 +63,62 @@ class Board:
         self.status["settings"] = self.link.request("settings", values=values, save=save)
         return dict(self.status["settings"])
 
-    def model(self) -> Model | Recipe:
-        """What was flashed."""
-        return from_source(self.link.download("model"))
-
-    def install(self, model: Model | Recipe) -> None:
+    def model(self, learned: bool = True) -> Model | Recipe:
+        """What was flashed, with what has been learned since. A recipe means that there is no classifier."""
+        image = self.link.download("read", file="model")
+        if not image:
+            raise DeviceError(f"{self.device.name} has no model; run `tapper flash`")
         try:
-            image = board_image(model)
+            return from_image(image, self.link.download("read", file="learned") if learned else b"")
         except ValueError as error:
-            raise ModelError(f"this model cannot run on a board: {error}") from error
-        if (self.status["model"] or {}).get("id") != image[:-5:-1].hex():
-            self.link.upload("model", image)
-            self.link.request("install")
-            self.refresh()
+            raise ModelError(f"the model on {self.device.name} is unreadable: {error}") from error
+
+    def install(self, image: bytes) -> None:
+        """`tapper.flash` also keeps what the board had learned."""
+        self.link.upload("model", image)
+        self.link.request("install")
+        self.refresh()
+
+    def label(self, tap: BoardTap, label: int) -> bool:
+        """Teaches one of the last eight taps. False if it already had that label."""
+        return bool(self.link.request("label", boot=tap.boot, tap=tap.id, label=label)["applied"])
+
+    def undo(self) -> None:
+        """Takes back the last label, new site or restore."""
+        self.link.request("undo")
+
+    def new_site(self) -> None:
+        self.link.request("new_site")
+
+    def restore(self) -> None:
+        """Goes back to the model as it was flashed."""
+        self.link.request("restore")
+
+    def label_last_tap(self, name: str) -> None:
+        model, event = self.model(learned=False), self.link.request("verdict")
+        classes = model.classes if isinstance(model, Model) else GROWN_CLASSES
+        if tidy_name(name) not in classes:
+            raise ModelError(f"the board's classes are {', '.join(classes)}")
+        if not event:
+            raise DeviceError(f"{self.device.name} has had no tap since it was switched on")
+        self.label(BoardTap.from_fields(event), classes.index(tidy_name(name)))
 
     def next_tap(self, timeout_s: float) -> BoardTap | None:
         """The next tap that has not been returned yet."""
         give_up_s = self.device.now_s + timeout_s
-        ask_s = min(self.device.now_s + _POLL_S, give_up_s)
         while True:
             while self.link.events:
                 name, event = self.link.events.popleft()
-                if name == "boot":
-                    self._last_id = 0
-                elif name == "tap" and event["id"] > self._last_id:
+                if name == "tap" and (event["boot"], event["id"]) > self._taken:
                     return self._take(event)
-            if not self.link.listen(ask_s):
-                event = self.link.request("verdict")  # in case its event was lost
-                if event and event["id"] != self._last_id and not self.link.events:
-                    return self._take(event)
-                if self.device.now_s >= give_up_s and not self.link.events:
-                    return None
-                ask_s = min(self.device.now_s + _POLL_S, give_up_s)
+                if name == "label" and self.on_label:
+                    self.on_label(event)
+            if self.device.now_s >= give_up_s:
+                return None
+            if not self.link.listen(min(self._ask_s, give_up_s)) and self.device.now_s >= self._ask_s:
+                self._ask_s = self.device.now_s + _POLL_S
+                event = self.link.request("verdict")  # in case its line was lost
+                self.link.events += [("tap", event)] if event else []
 
     def strike(self) -> BoardTap:
         self.link.request("strike")
@@ -101,7 +131,7 @@ class Board:
             return self.play_over_link(sound)
         if self.status["settings"]["hand"]:
             rig.hammer(sound, _HAMMER_LEAD_S)
-            return self.next_tap(2 * _HAMMER_LEAD_S) or BoardTap(0, "missing")
+            return self.next_tap(2 * _HAMMER_LEAD_S) or BoardTap(0, 0, "missing")
         rig.place(sound)
         return self.strike()
 
@@ -116,7 +146,8 @@ class Board:
         return Recording(from_codes(codes, self.status["model"]["top"]), self.status["model"]["rate_hz"])
 
     def _take(self, event: Fields) -> BoardTap:
-        self._last_id = event["id"]
+        self._taken = event["boot"], event["id"]
+        self._ask_s = self.device.now_s + _POLL_S
         return BoardTap.from_fields(event)
 
     def _await_tap(self) -> BoardTap:

@@ -1,5 +1,6 @@
 """How well a model does on structures that it has not met."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,10 +11,13 @@ from tapper.errors import DataError
 from tapper.prediction import Verdict, verdicts
 from tapper.progress import progress
 from tapper.scoring import Scores, score
-from tapper.training import DEFAULT_KIND, MIN_TAPS_PER_CLASS, checked_classes, fit, labelled_taps
+from tapper.shortcuts import shortcut_warnings
+from tapper.training import checked_classes, folds, read_candidates
+from tapper.training.fitting import fit
+from tapper.training.kinds import DEFAULT_KIND, fitters
+from tapper_export.model import Model
 
 _MAX_FOLDS = 40
-_FOLDS = 5
 
 
 @dataclass(frozen=True)
@@ -24,49 +28,50 @@ class Evaluation(Scores):
     warnings: list[str]
 
 
-def evaluate(data: str | Path, kind: str = DEFAULT_KIND, profile: str | None = None) -> Evaluation:
-    taps = labelled_taps(data, profile)
-    checked_classes(taps)
-    split, folds = held_out_folds(taps)
+def evaluate(
+    data: str | Path, kind: str = DEFAULT_KIND, *, features: str | None = None, profile: str | None = None
+) -> Evaluation:
+    """Every choice that training makes is made again inside each fold."""
+    fitters(kind)
+    candidates = read_candidates(data, features, profile)
+    taps = next(iter(candidates.values()))
+    split = outer_split(taps)
     results: list[Verdict] = []
-    for held_out in progress(folds, "Holding out"):
-        results += verdicts(fit(taps.subset(~held_out), kind), taps.subset(held_out))
-    scores = score(*zip(*((v.tap.entry.label, v.label, v.status) for v in results), strict=True))
-    warnings = []
-    if split == "file":
+    for model, held_out in held_out_models(candidates, kind, split):
+        results += verdicts(model, held_out)
+    scores = score(
+        *zip(*((v.tap.entry.label, v.label, v.status, v.confidence) for v in results), strict=True)
+    )
+    warnings = shortcut_warnings(taps)
+    if split.by == "file":
         warnings.append(
             "No whole group could be held out, so the figures are optimistic for a new structure."
         )
     if any(tap.entry.synthetic for tap in taps.taps):
         warnings.append("The taps are synthetic, so the figures say nothing about real concrete.")
     return Evaluation(
-        **vars(scores), split=split, folds=len(folds), statuses=taps.statuses(), warnings=warnings
+        **vars(scores), split=split.by, folds=len(split.folds), statuses=taps.statuses(), warnings=warnings
     )
 
 
-def held_out_folds(taps: TapSet) -> tuple[str, list[np.ndarray]]:
-    """A mask for each fold. Taps from one file always stay together."""
-    labels, found = taps.labels, taps.found
-    files = np.array([tap.entry.name for tap in taps.taps], dtype=object)
-    groups = taps.groups
-    # Taps with no group may well share a structure, so they are held out as one.
-    for split, units in (("group", groups), ("file", files)):
-        folds = _folds(units, labels, _MAX_FOLDS if split == "group" else _FOLDS)
-        trainable = (
-            np.count_nonzero(is_class & found & ~fold) >= MIN_TAPS_PER_CLASS
-            for is_class in (labels == name for name in set(labels))
-            for fold in folds
+def outer_split(taps: TapSet) -> folds.Split:
+    checked_classes(taps)
+    split = folds.split(taps, _MAX_FOLDS)
+    if not split:
+        raise DataError(
+            "too few recordings to hold any out: "
+            f"each class needs {folds.MIN_TAPS_PER_CLASS} taps outside any one file"
         )
-        if all(trainable):
-            return split, folds
-    raise DataError(
-        f"too few recordings to hold any out: each class needs {MIN_TAPS_PER_CLASS} taps outside any one file"
-    )
+    return split
 
 
-def _folds(units: np.ndarray, labels: np.ndarray, most: int) -> list[np.ndarray]:
-    """One unit a fold, or units dealt out class by class where there are more than `most`."""
-    _, first, inverse = np.unique(units.astype(str), return_index=True, return_inverse=True)
-    count = len(first) if len(first) <= most else _FOLDS
-    rank = np.argsort(np.argsort(labels[first].astype(str), kind="stable"))
-    return [rank[inverse] % count == fold for fold in range(count)]
+def held_out_models(
+    candidates: dict[str, TapSet], kind: str, split: folds.Split
+) -> Iterator[tuple[Model, TapSet]]:
+    """For each fold, a model trained on the rest, and the fold's taps as that model takes them."""
+    classes = checked_classes(next(iter(candidates.values())))
+    for fold in progress(split.folds, "Holding out"):
+        model = fit(
+            {name: taps.subset(np.flatnonzero(~fold)) for name, taps in candidates.items()}, kind, classes
+        )
+        yield model, candidates[model.trained_on["features"]].subset(fold)

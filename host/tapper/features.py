@@ -5,42 +5,64 @@ from functools import lru_cache
 import numpy as np
 from scipy import fft
 
-from tapper_export.recipe import Recipe
-from tapper_firmware.quality import LEAD
+from tapper_export.recipe import Recipe, View
+from tapper_firmware.quality import ENVELOPE_BLOCKS
 
-_BLOCK_SAMPLES = 1 << 16  # small enough that every step works in the processor's cache
+_BLOCK_SAMPLES = 1 << 16  # few enough that every step works in the processor's cache
 
 
 def features(taps: np.ndarray, recipe: Recipe) -> np.ndarray:
-    """Taps x features, in dB below each tap's strongest band, so that gain does not matter.
+    """Taps x features. Each row of `taps` holds `recipe.before` samples and then `recipe.after`."""
+    return from_levels(levels(taps, recipe), recipe)
 
-    Each row of `taps` holds `LEAD` samples and then the recipe's span. The result has the same precision.
-    """
-    window, used_bins, filterbank, basis = _tables(recipe, taps.dtype)
-    bands = np.empty((len(taps), recipe.frames, recipe.bands), taps.dtype)
-    step = max(_BLOCK_SAMPLES // (recipe.frames * recipe.frame), 1)
+
+def from_levels(tap_levels: np.ndarray, recipe: Recipe) -> np.ndarray:
+    if recipe.features == recipe.levels and not any(view.coefficients for view in recipe.views):
+        return tap_levels
+    return tap_levels @ recipe.basis().T.astype(tap_levels.dtype)
+
+
+def levels(taps: np.ndarray, recipe: Recipe, stretch: float = 1.0) -> np.ndarray:
+    """Taps x levels, in the precision of `taps`. `stretch` hears every frequency as that much higher."""
+    result = np.empty((len(taps), recipe.levels), taps.dtype)
+    bands = recipe.levels - ENVELOPE_BLOCKS * recipe.envelope
+    step = max(_BLOCK_SAMPLES // sum(view.size * len(view.offsets) for view in recipe.views), 1)
     for first in range(0, len(taps), step):
-        emphasised = _emphasise(taps[first : first + step], recipe.preemphasis)
-        frames = np.lib.stride_tricks.sliding_window_view(emphasised, recipe.frame, axis=1)[:, :: recipe.hop]
-        spectra = fft.rfft((frames * window).reshape(-1, recipe.frame))
-        squares = np.square(spectra.view(taps.dtype)[:, used_bins])
-        np.matmul(squares, filterbank, out=bands[first : first + step].reshape(-1, recipe.bands))
-    bands /= np.maximum(bands.max(axis=(1, 2), keepdims=True), np.finfo(taps.dtype).tiny)
-    decibels = 10 * np.log10(np.maximum(bands, 10 ** (-recipe.floor_db / 10))).reshape(-1, recipe.bands)
-    return (decibels @ basis if recipe.coefficients else decibels).reshape(len(taps), recipe.features)
+        block, out = taps[first : first + step], result[first : first + step]
+        out[:, :bands] = np.hstack([_band_powers(block, view, recipe, stretch) for view in recipe.views])
+        if recipe.envelope:
+            out[:, bands:] = envelope(block, recipe) ** 2
+    for powers in (result[:, :bands], result[:, bands:])[: 1 + recipe.envelope]:
+        powers /= np.maximum(powers.max(axis=1, keepdims=True), np.finfo(taps.dtype).tiny)
+    np.maximum(result, 10 ** (-recipe.floor_db / 10), out=result)
+    np.log10(result, out=result)
+    result *= 10
+    return result
 
 
-def _emphasise(taps: np.ndarray, coefficient: float) -> np.ndarray:
-    emphasised = taps[:, LEAD - 1 : -1] * -coefficient
-    emphasised += taps[:, LEAD:]
-    return emphasised
+def envelope(taps: np.ndarray, recipe: Recipe) -> np.ndarray:
+    """The largest swing in each block from the onset."""
+    swings = np.abs(taps[:, recipe.before :] - taps[:, recipe.before - recipe.lag : -recipe.lag])
+    return swings.reshape(len(taps), ENVELOPE_BLOCKS, -1).max(axis=2)
 
 
-@lru_cache(maxsize=16)
-def _tables(recipe: Recipe, dtype: np.dtype) -> tuple[np.ndarray, slice, np.ndarray, np.ndarray]:
+def _band_powers(taps: np.ndarray, view: View, recipe: Recipe, stretch: float) -> np.ndarray:
+    window, used, filterbank = _tables(view, recipe.rate_hz * stretch, taps.dtype)
+    frames = np.empty((len(taps), len(view.offsets), view.size), taps.dtype)
+    for index, offset in enumerate(view.offsets):
+        start = recipe.before + offset
+        earlier = taps[:, start - 1 : start - 1 + view.size] if recipe.preemphasis else 0
+        np.subtract(taps[:, start : start + view.size], earlier, out=frames[:, index])
+    frames *= window
+    spectra = fft.rfft(frames.reshape(-1, view.size)).view(taps.dtype)
+    powers = (np.square(spectra[:, used]) @ filterbank).reshape(len(taps), -1, view.bands)
+    return powers.mean(axis=1) if view.averaged else powers.reshape(len(taps), -1)
+
+
+@lru_cache(maxsize=64)
+def _tables(view: View, rate_hz: float, dtype: np.dtype) -> tuple[np.ndarray, slice, np.ndarray]:
     # Each weight stands twice, for the real and the imaginary part.
-    filterbank = np.repeat(recipe.filterbank().T, 2, axis=0)
-    used = np.flatnonzero(filterbank.any(axis=1))
-    used_bins = slice(used[0], used[-1] + 1)
-    window, basis = recipe.window(), recipe.cosine_basis().T
-    return window.astype(dtype), used_bins, filterbank[used_bins].astype(dtype), basis.astype(dtype)
+    filterbank = np.repeat(view.filterbank(rate_hz).T, 2, axis=0) / view.size
+    rows = np.flatnonzero(filterbank.any(axis=1))
+    used = slice(rows[0], rows[-1] + 1)
+    return view.window().astype(dtype), used, filterbank[used].astype(dtype)

@@ -43,11 +43,18 @@ def read_manifest(data: str | Path) -> list[Entry]:
     elif (data / TABLE_NAME).is_file():
         entries = _from_table(data / TABLE_NAME)
     elif data.is_dir():
-        entries = _from_subfolders(data)
+        entries = entries_in_subfolders(data)
     else:
         raise DataError(f"{data}: no such file or folder")
     if not entries:
         raise DataError(f"{data} holds no recordings")
+    return entries
+
+
+def labelled_entries(data: str | Path) -> list[Entry]:
+    entries = [entry for entry in read_manifest(data) if entry.label]
+    if not entries:
+        raise DataError(f"{data} has no labels; give it a taps.csv, or a subfolder for each label")
     return entries
 
 
@@ -84,7 +91,7 @@ def _from_table(path: Path) -> list[Entry]:
     return entries
 
 
-def _from_subfolders(folder: Path) -> list[Entry]:
+def entries_in_subfolders(folder: Path) -> list[Entry]:
     """In label/group/tap.wav, the second folder names the group."""
     entries = []
     for path in sorted(folder.rglob("*")):

@@ -12,7 +12,8 @@ _QUIETEST_TAP = 0.15  # of the loudest in its file; anything fainter is handling
 
 @dataclass(frozen=True, slots=True)
 class Strike:
-    start: int  # of the first frame; negative if the signal begins inside the lead-in
+    onset: int
+    peak: float
     status: str
 
 
@@ -20,7 +21,7 @@ def find_strikes(signal: np.ndarray, recipe: Recipe) -> list[Strike]:
     swing = np.zeros_like(signal)
     np.subtract(signal[recipe.lag :], signal[: -recipe.lag], out=swing[recipe.lag :])
     np.abs(swing, out=swing)
-    block = max(min(recipe.span, len(swing) // 2) // quality.ENVELOPE_BLOCKS, 2 * recipe.lag)
+    block = max(min(recipe.after, len(swing) // 2) // quality.ENVELOPE_BLOCKS, 2 * recipe.lag)
     if len(swing) < 2 * block:
         return []
     envelope = swing[: len(swing) // block * block].reshape(-1, block).max(axis=1)
@@ -62,11 +63,9 @@ def _judge(swing: np.ndarray, peak_at: int, noise: float, recipe: Recipe) -> Str
     peak = float(swing[peak_at])
     earliest = max(peak_at - recipe.rise, 0)
     onset = earliest + int((swing[earliest : peak_at + 1] * quality.ONSET_RATIO >= peak).argmax())
-    start = onset - recipe.lead_in
-    block = recipe.span // quality.ENVELOPE_BLOCKS
-    envelope = cut(swing, start, block * quality.ENVELOPE_BLOCKS).reshape(-1, block).max(axis=1)
+    envelope = cut(swing, onset, recipe.after).reshape(quality.ENVELOPE_BLOCKS, -1).max(axis=1)
     # A short file may ring from end to end, and be quiet only just before its onset.
     noise = min(noise, float(cut(swing, onset - recipe.lag - quality.LEAD, quality.LEAD).max()))
     if quality.is_weak(peak, noise):
-        return Strike(start, quality.WEAK)
-    return Strike(start, quality.DOUBLE if quality.is_double(envelope.tolist(), peak) else quality.OK)
+        return Strike(onset, peak, quality.WEAK)
+    return Strike(onset, peak, quality.DOUBLE if quality.is_double(envelope.tolist(), peak) else quality.OK)

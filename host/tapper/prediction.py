@@ -30,10 +30,12 @@ def predict(model: Model | str | Path, *paths: str | Path) -> list[Verdict]:
 
 
 def verdicts(model: Model, taps: TapSet) -> list[Verdict]:
-    scores = model.scores(taps.features)
+    scores = model.scores(model.features(taps.levels))
     odds = np.sort(np.exp(scores - scores.max(axis=1, keepdims=True)))
     confidences = 1 / odds.sum(axis=1)
     sure = odds[:, -2] * model.sure_odds <= 1
+    if model.axes:
+        sure &= model.novelty(taps.levels) <= model.axes.limit
     results = []
     for tap, best, confidence, is_sure in zip(
         taps.taps, scores.argmax(axis=1), confidences, sure, strict=True

@@ -9,15 +9,15 @@ import numpy as np
 
 from tapper.audio import Recording, read_recording
 from tapper.board import Board, BoardTap, connect
-from tapper.dataset import Tap, TapSet, taps_in
+from tapper.dataset import Tap, taps_in
 from tapper.devices.base import Device
 from tapper.devices.rig import Sound, from_codes, to_codes
 from tapper.errors import DataError, ModelError
-from tapper.features import features
+from tapper.features import levels
 from tapper.manifest import Entry, read_manifest
-from tapper.prediction import verdicts
 from tapper.progress import progress
 from tapper.scoring import Scores, score
+from tapper.teaching import FloatLearner
 from tapper_export.model import Model
 from tapper_export.recipe import Recipe
 from tapper_firmware import quality
@@ -41,8 +41,21 @@ class Replay:
     scores: Scores | None
 
 
-def replay(data: str | Path, device: Device | Board | str | None = None, limit: int | None = None) -> Replay:
-    """With `limit`, that many taps are played, spread evenly over the set."""
+@dataclass(frozen=True)
+class _Played:
+    truth: str
+    heard: BoardTap
+    host: str  # the float pipeline's class, for the same 12-bit samples
+
+
+def replay(
+    data: str | Path,
+    device: Device | Board | str | None = None,
+    *,
+    teach: bool = False,
+    limit: int | None = None,
+) -> Replay:
+    """`teach` sends each label after its verdict. With `limit`, that many taps are spread over the set."""
     entries = read_manifest(data)
     if limit is not None and limit < 1:
         raise DataError("the limit must be at least 1")
@@ -50,10 +63,20 @@ def replay(data: str | Path, device: Device | Board | str | None = None, limit: 
         model = board.model()
         if not isinstance(model, Model):
             raise ModelError(f"{board.device.name} has no trained model; run `tapper flash MODEL`")
-        played = [
-            (tap, board.play(sound), host_label(sound, model))
-            for tap, sound in progress(sounds(entries, model.recipe, limit), "Replaying")
-        ]
+        unknown = sorted({entry.label for entry in entries} - {"", *model.classes})
+        if unknown:
+            raise DataError(
+                f"{data} has the label {unknown[0]!r}, but the model knows {', '.join(model.classes)}"
+            )
+        twin = FloatLearner(model) if teach else None
+        played = []
+        for tap, sound in progress(sounds(entries, model.recipe, limit), "Replaying"):
+            heard, features = board.play(sound), _host_features(sound, model)
+            host = "" if features is None else model.classes[(twin or model).scores(features).argmax()]
+            played.append(_Played(tap.entry.label, heard, host))
+            if twin and tap.entry.label and features is not None and heard.status not in quality.STRIKE_AGAIN:
+                board.label(heard, model.classes.index(tap.entry.label))
+                twin.learn(features, model.classes.index(tap.entry.label))
     return _summarise(board.device.name, model, played)
 
 
@@ -71,11 +94,10 @@ def sounds(entries: Sequence[Entry], recipe: Recipe, limit: int | None = None) -
     ]
 
 
-def host_label(sound: Sound, model: Model) -> str:
-    """The float pipeline's class for the 12-bit samples that the board is given."""
+def _host_features(sound: Sound, model: Model) -> np.ndarray | None:
     recording = Recording(from_codes(to_codes(sound.signal)), sound.rate_hz)
     tap, samples = next(taps_in(recording, Entry(Path(), "played"), model.recipe))
-    return verdicts(model, TapSet(model.recipe, [tap], features(samples[None], model.recipe)))[0].label
+    return model.features(levels(samples[None], model.recipe))[0] if tap.found else None
 
 
 def _spread(items: Sequence, limit: int | None) -> Iterator:
@@ -86,8 +108,8 @@ def _spread(items: Sequence, limit: int | None) -> Iterator:
 def _excerpt(signal: np.ndarray, tap: Tap, recipe: Recipe) -> tuple[np.ndarray, int]:
     """The tap, starting from zero, and where its onset lies."""
     onset = round(tap.time_s * recipe.rate_hz)
-    first = max(onset - recipe.lead_in - recipe.frame // 4, 0)
-    excerpt = signal[first : onset + recipe.span * 5 // 4]
+    first = max(onset - recipe.before - recipe.after // 8, 0)
+    excerpt = signal[first : onset + recipe.after * 5 // 4]
     return excerpt - excerpt[0], onset - first
 
 
@@ -97,26 +119,29 @@ def _with_background(excerpt: np.ndarray, onset: int, recipe: Recipe, random: np
     noise = float(min(np.diff(end).std() for end in ends) / np.sqrt(2))
     lead = round(_LEAD_S * recipe.rate_hz)
     fade = excerpt[-1] * np.cos(np.linspace(0, np.pi / 2, round(_FADE_S * recipe.rate_hz))) ** 2
-    tail = np.pad(fade, (0, max(onset + recipe.span * 5 // 4 - len(excerpt) - len(fade), 0)))
+    tail = np.pad(fade, (0, max(onset + recipe.after * 5 // 4 - len(excerpt) - len(fade), 0)))
     parts = [random.normal(0, noise, lead), excerpt, random.normal(tail, noise)]
     return Sound(np.concatenate(parts).astype(np.float32), recipe.rate_hz, lead + onset, noise)
 
 
-def _summarise(device: str, model: Model, played: list[tuple[Tap, BoardTap, str]]) -> Replay:
-    rows = [
-        (tap.entry.label, "" if heard.label is None else model.classes[heard.label], heard.status, host)
-        for tap, heard, host in played
+def _summarise(device: str, model: Model, played: list[_Played]) -> Replay:
+    answers = ["" if each.heard.label is None else model.classes[each.heard.label] for each in played]
+    labelled = [
+        (each.truth, answer, each.heard.status, each.heard.confidence or 0.0, each.host)
+        for each, answer in zip(played, answers, strict=True)
+        if each.truth
     ]
-    labelled = [row for row in rows if row[0]]
     scores = host_scores = None
     if labelled:
-        truths, answers, statuses, host_answers = zip(*labelled, strict=True)
-        scores, host_scores = score(truths, answers, statuses), score(truths, host_answers, statuses)
-    latencies = [heard.latency_us for _, heard, _ in played if heard.latency_us is not None]
+        truths, board_answers, statuses, confidences, host_answers = zip(*labelled, strict=True)
+        scores = score(truths, board_answers, statuses, confidences)
+        host_scores = score(truths, host_answers, statuses, confidences)
+    latencies = [each.heard.latency_us for each in played if each.heard.latency_us is not None]
+    agreed = sum(bool(answer) and answer == each.host for each, answer in zip(played, answers, strict=True))
     return Replay(
         device=device,
-        taps=len(rows),
-        agreement=sum(bool(answer) and answer == host for _, answer, _, host in rows) / len(rows),
+        taps=len(played),
+        agreement=agreed / len(played),
         balanced_accuracy=scores.balanced_accuracy if scores else None,
         host_balanced_accuracy=host_scores.balanced_accuracy if host_scores else None,
         mistake_rate=1 - scores.accuracy if scores else None,

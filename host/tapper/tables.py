@@ -24,6 +24,8 @@ class Table:
     columns: list[str]
     rows: list[list[str]]
     lines: list[int]
+    delimiter: str
+    title: str  # the lines above the header
 
     def texts(self, column: str) -> list[str]:
         """A column's cells, all empty if there is no such column."""
@@ -37,7 +39,7 @@ class Table:
         numbers = []
         for line, text in zip(self.lines, self.texts(column), strict=True):
             try:
-                numbers.append(float(text.replace(",", ".")) if text else math.nan)
+                numbers.append(float(text.replace(",", ".").replace("\u2212", "-")) if text else math.nan)
             except ValueError:
                 raise DataError(f"{self.path}, line {line}: {column} is {text!r}, not a number") from None
         return numbers
@@ -68,7 +70,7 @@ def _read_rows(path: Path, columns: list[str], lines: list[str], first: int, del
     for name in columns:
         if name and columns.count(name) > 1:
             raise DataError(f"{path} has two columns named {name!r}")
-    table = Table(path, columns, [], [])
+    table = Table(path, columns, [], [], delimiter, "".join(lines[: first - 1]))
     reader = _reader(lines[first:], delimiter)
     for cells in reader:
         row = [_plain(cell) for cell in cells]
@@ -81,10 +83,10 @@ def _read_rows(path: Path, columns: list[str], lines: list[str], first: int, del
     return table
 
 
-def as_csv(rows: Iterable[Iterable[object]]) -> str:
+def as_csv(rows: Iterable[Iterable[object]], delimiter: str = ",") -> str:
     """Text that a spreadsheet would run as a formula gets a leading apostrophe, which `read_table` drops."""
     text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows(
+    csv.writer(text, delimiter=delimiter, lineterminator="\n").writerows(
         [f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell for cell in row]
         for row in rows
     )

@@ -10,12 +10,25 @@ from tapper_export.recipe import Recipe
 from tapper_firmware import container
 
 MAX_CLASSES = 32
-_ARRAYS = ("mean", "scale", "weights", "bias")
+_LEARNING = "learning."
+
+
+@dataclass(frozen=True, eq=False)
+class Axes:
+    """Orthonormal directions through the training taps' levels, and how far from them a tap may lie."""
+
+    centre: np.ndarray
+    projection: np.ndarray  # features x levels
+    residual: float  # the training taps' mean squared distance from the axes, in dB squared
+    limit: float  # of the novelty; past it a tap is unlike anything in training
 
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    """Scores are `weights @ (features - mean) / scale + bias`: log odds, with a row for each class."""
+    """Scores are `weights @ (features - mean) / scale + bias`: log odds, with a row for each class.
+
+    The features are a tap's levels along `axes`, or with no axes the recipe's own.
+    """
 
     kind: str
     recipe: Recipe
@@ -24,20 +37,42 @@ class Model:
     scale: np.ndarray
     weights: np.ndarray
     bias: np.ndarray
+    axes: Axes | None = None
     sure_odds: float = 4.0  # the best class must be this much likelier than the next
+    learning: dict[str, np.ndarray] = field(default_factory=dict)  # see tapper_export.learning
     trained_on: dict[str, Any] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        classes, features = len(self.classes), self.recipe.features
+        classes, levels = len(self.classes), self.recipe.levels
+        features = len(self.axes.projection) if self.axes else self.recipe.features
         if not 2 <= classes <= MAX_CLASSES:
             raise ValueError(f"a model must have 2 to {MAX_CLASSES} classes, not {classes}")
-        shapes = [(features,), (features,), (classes, features), (classes,)]
-        for name, shape in zip(_ARRAYS, shapes, strict=True):
-            values = getattr(self, name)
-            if values.shape != shape or not np.isfinite(values).all():
-                raise ValueError(f"the model's {name} must be finite and of shape {shape}")
-        if self.scale.min() <= 0 or not self.sure_odds >= 1:
-            raise ValueError("the model's scale must be positive, and its odds at least 1")
+        shapes = {
+            "mean": (features,),
+            "scale": (features,),
+            "weights": (classes, features),
+            "bias": (classes,),
+        }
+        shapes |= {"centre": (levels,), "projection": (features, levels)}
+        for name, values in self._arrays().items():
+            if values.shape != shapes.get(name, values.shape) or not np.isfinite(values).all():
+                raise ValueError(f"the model's {name} must be finite and of shape {shapes.get(name)}")
+        spreads = (self.axes.residual, self.axes.limit) if self.axes else ()
+        if (
+            not all(0 < value < np.inf for value in (*self.scale, *spreads))
+            or not 1 <= self.sure_odds < np.inf
+        ):
+            raise ValueError("the model's scales must be positive, and its odds at least 1")
+
+    def linear_map(self) -> tuple[np.ndarray, np.ndarray]:
+        """The projection and centre for which features are `projection @ (levels - centre)`."""
+        if self.axes:
+            return self.axes.projection, self.axes.centre
+        return self.recipe.basis(), np.zeros(self.recipe.levels)
+
+    def features(self, levels: np.ndarray) -> np.ndarray:
+        projection, centre = self.linear_map()
+        return levels @ projection.T - projection @ centre
 
     def folded(self) -> tuple[np.ndarray, np.ndarray]:
         """Weights and bias that apply to the features as they are."""
@@ -48,17 +83,38 @@ class Model:
         weights, bias = self.folded()
         return features @ weights.T + bias
 
+    def novelty(self, levels: np.ndarray) -> np.ndarray:
+        """Squared distance along the axes plus that from them, each 1 on average for training taps."""
+        if not self.axes:
+            return np.zeros(len(levels))
+        features = self.features(levels)
+        beside = np.square(levels - self.axes.centre).sum(axis=1) - np.square(features).sum(axis=1)
+        return np.square(features / self.scale).mean(axis=1) + beside / self.axes.residual
+
+    def _arrays(self) -> dict[str, np.ndarray]:
+        arrays = {name: getattr(self, name) for name in ("mean", "scale", "weights", "bias")}
+        if self.axes:
+            arrays |= {"centre": self.axes.centre, "projection": self.axes.projection}
+        return arrays | {_LEARNING + name: values for name, values in self.learning.items()}
+
     def to_bytes(self) -> bytes:
+        # Single precision stays so, as the projection is most of what a board is sent.
+        arrays = {
+            name: values.astype("<f4" if values.dtype == np.float32 else "<f8")
+            for name, values in sorted(self._arrays().items())
+        }
         header = {
             "type": "model",
             "kind": self.kind,
             "recipe": asdict(self.recipe),
             "classes": self.classes,
+            "axes": self.axes and {"residual": self.axes.residual, "limit": self.axes.limit},
             "sure_odds": self.sure_odds,
             "trained_on": self.trained_on,
+            "arrays": {name: [values.itemsize, values.shape] for name, values in arrays.items()},
         }
         stream = io.BytesIO()
-        container.write(stream, header, {n: getattr(self, n).astype("<f8").tobytes() for n in _ARRAYS})
+        container.write(stream, header, {name: values.tobytes() for name, values in arrays.items()})
         return stream.getvalue()
 
     @classmethod
@@ -68,15 +124,22 @@ class Model:
             header = file.header
             if header["type"] != "model":
                 raise ValueError("not a model")
-            arrays = {name: np.frombuffer(file.read(name), "<f8") for name in _ARRAYS}
-            arrays["weights"] = arrays["weights"].reshape(len(header["classes"]), -1)
+            arrays = {
+                name: np.frombuffer(file.read(name), {4: "<f4", 8: "<f8"}[size]).reshape(shape)
+                for name, (size, shape) in header["arrays"].items()
+            }
             return cls(
-                kind=str(header["kind"]),
-                recipe=Recipe(**header["recipe"]),
-                classes=tuple(map(str, header["classes"])),
+                str(header["kind"]),
+                Recipe.from_dict(header["recipe"]),
+                tuple(map(str, header["classes"])),
+                arrays["mean"],
+                arrays["scale"],
+                arrays["weights"],
+                arrays["bias"],
+                axes=header["axes"] and Axes(arrays["centre"], arrays["projection"], **header["axes"]),
                 sure_odds=float(header["sure_odds"]),
+                learning={n.removeprefix(_LEARNING): v for n, v in arrays.items() if n.startswith(_LEARNING)},
                 trained_on=dict(header["trained_on"]),
-                **arrays,
             )
-        except (KeyError, TypeError) as error:
+        except (KeyError, TypeError, AttributeError) as error:
             raise ValueError(f"damaged (its header is malformed: {error})") from error

@@ -1,103 +1,168 @@
 """The one definition of a tap's features. Both front ends are built from it."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
+from tapper_firmware.quality import ENVELOPE_BLOCKS, LEAD
+
 MAX_RATE_HZ = 2_000_000
 MAX_FRAMES = 64
-MAX_FEATURES = 8192
+MAX_OFFSET = 8192
+MAX_LEVELS = 8192
+
+
+def _require(rules: dict[str, bool]) -> None:
+    for rule, holds in rules.items():
+        if not holds:
+            raise ValueError(rule)
+
+
+@dataclass(frozen=True)
+class View:
+    """Hamming frames of one size, each summed into triangular bands."""
+
+    size: int
+    offsets: tuple[int, ...]  # of each frame's first sample from the onset
+    low_hz: float
+    high_hz: float
+    bands: int = 26
+    scale: str = "mel"
+    coefficients: int = 0  # of the DCT of each frame's levels; 0 keeps the levels
+    averaged: bool = False  # one spectrum from the frames' mean power, as Welch has it
+
+    def __post_init__(self) -> None:
+        counts = (self.size, self.bands, self.coefficients, *self.offsets)
+        _require({"a view's lengths and counts must be whole numbers": all(type(n) is int for n in counts)})
+        _require(
+            {
+                "a frame must be a power of two from 128 to 2048": self.size in (128, 256, 512, 1024, 2048),
+                f"a view must have 1 to {MAX_FRAMES} frames": 1 <= len(self.offsets) <= MAX_FRAMES,
+                f"frames must start within {MAX_OFFSET} samples of the onset": all(
+                    abs(offset) <= MAX_OFFSET for offset in self.offsets
+                ),
+                "the scale must be mel or linear": self.scale in ("mel", "linear"),
+                "there must be a band for each coefficient": 0 <= self.coefficients <= self.bands > 0,
+            }
+        )
+
+    @property
+    def spectra(self) -> int:
+        return 1 if self.averaged else len(self.offsets)
+
+    def window(self) -> np.ndarray:
+        """The periodic Hamming window."""
+        return np.hamming(self.size + 1)[:-1]
+
+    def band_edges(self, rate_hz: float) -> np.ndarray:
+        """In bins. Band i rises from edge i to edge i + 1 and falls to edge i + 2."""
+        bin_hz = rate_hz / self.size
+        if self.scale == "linear":
+            return np.linspace(self.low_hz, self.high_hz, self.bands + 2) / bin_hz
+        # Equal steps in HTK mels are equal ratios of 700 + f. A step under one bin would leave a band empty.
+        edges = [self.low_hz]
+        for steps_left in range(self.bands + 1, 0, -1):
+            ratio = ((700 + self.high_hz) / (700 + edges[-1])) ** (1 / steps_left)
+            edges.append(max((700 + edges[-1]) * ratio - 700, edges[-1] + bin_hz))
+        return np.array(edges) / bin_hz
+
+    def filterbank(self, rate_hz: float) -> np.ndarray:
+        """Triangles of height 1, as bands x bins."""
+        edges, bins = self.band_edges(rate_hz), np.arange(self.size // 2 + 1)
+        return np.array([np.interp(bins, edges[i : i + 3], [0, 1, 0]) for i in range(self.bands)])
+
+    def basis(self) -> np.ndarray:
+        """From one spectrum's levels to its features: the first rows of the orthonormal DCT-II, or as is."""
+        if not self.coefficients:
+            return np.eye(self.bands)
+        angles = np.outer(np.arange(self.coefficients), np.arange(self.bands) + 0.5) * np.pi / self.bands
+        basis = np.cos(angles) * np.sqrt(2 / self.bands)
+        basis[0] /= np.sqrt(2)
+        return basis
 
 
 @dataclass(frozen=True)
 class Recipe:
-    """How samples become features. Lengths are in samples at `rate_hz`.
+    """How samples become levels, and levels features. Lengths are in samples at `rate_hz`.
 
     A tap's peak is its largest swing, |x[n] - x[n - lag]|, which ignores bias and rumble. Its onset is the
-    first swing of a quarter of that size, at most `rise` earlier. The first frame starts `lead_in` before it.
+    first swing of a quarter of that size, at most `rise` earlier.
+
+    Its levels are each view's band powers over the frame size, in dB below the strongest of them all. With
+    `envelope`, the largest swings of 16 equal blocks from the onset follow, in dB below the peak.
     """
 
     rate_hz: int
     lag: int
     rise: int
-    lead_in: int
-    frame: int
-    hop: int
-    frames: int
-    low_hz: float
-    high_hz: float
-    bands: int = 26
-    scale: str = "mel"
-    coefficients: int = 13  # 0 keeps the log bands as they are
-    preemphasis: float = 0.97
-    floor_db: float = 60.0  # below the tap's strongest band
+    views: tuple[View, ...]
+    envelope: bool = False
+    preemphasis: bool = True  # the first difference: within 1 dB of the usual 0.97 above 1% of the rate
+    floor_db: float = 60.0
 
     def __post_init__(self) -> None:
-        counts = (self.rate_hz, self.lag, self.rise, self.lead_in, self.frame, self.hop, self.frames)
-        if not all(type(count) is int for count in (*counts, self.bands, self.coefficients)):
-            raise ValueError("rates, lengths and counts must be whole numbers")
-        rules = {
-            f"the rate must be from 1000 to {MAX_RATE_HZ} Hz": 1000 <= self.rate_hz <= MAX_RATE_HZ,
-            "a frame must be a power of two from 128 to 2048": self.frame in (128, 256, 512, 1024, 2048),
-            f"a tap must have 1 to {MAX_FRAMES} frames": 1 <= self.frames <= MAX_FRAMES,
-            "the hop must be from 1 sample to 8 frames": 1 <= self.hop <= 8 * self.frame,
-            "the lag must be from 1 to 32 samples": 1 <= self.lag <= 32,
-            "the rise must be from 1 to 4096 samples": 1 <= self.rise <= 4096,
-            "the lead-in must be at most half a frame": 0 <= self.lead_in <= self.frame // 2,
-            "the band must lie below half the rate": 0 <= self.low_hz < self.high_hz <= self.rate_hz / 2,
-            "the scale must be mel or linear": self.scale in ("mel", "linear"),
-            "there cannot be more coefficients than bands": 0 <= self.coefficients <= self.bands,
-            "pre-emphasis must be from 0 to 1": 0 <= self.preemphasis <= 1,
-            "the floor must be from 10 to 90 dB": 10 <= self.floor_db <= 90,
-            f"a tap must have 1 to {MAX_FEATURES} features": 1 <= self.features <= MAX_FEATURES,
-        }
-        for rule, holds in rules.items():
-            if not holds:
-                raise ValueError(rule)
-        # The window confines a constant to bins 0 and 1. Leaving them out makes features blind to bias.
-        if self.low_hz < self.bin_hz:
-            raise ValueError(
-                f"a {self.frame}-sample frame cannot resolve a band that starts at {self.low_hz} Hz"
+        counts = (self.rate_hz, self.lag, self.rise)
+        _require({"the rate, lag and rise must be whole numbers": all(type(n) is int for n in counts)})
+        _require(
+            {
+                f"the rate must be from 1000 to {MAX_RATE_HZ} Hz": 1000 <= self.rate_hz <= MAX_RATE_HZ,
+                f"the lag must be from 1 to {LEAD} samples": 1 <= self.lag <= LEAD,
+                "the rise must be from 1 to 4096 samples": 1 <= self.rise <= 4096,
+                "the floor must be from 10 to 90 dB": 10 <= self.floor_db <= 90,
+                f"a tap must have 1 to {MAX_LEVELS} levels": bool(self.views) and self.levels <= MAX_LEVELS,
+            }
+        )
+        for view in self.views:
+            needed_hz = (view.bands + 1) * self.rate_hz / view.size
+            _require(
+                {
+                    "the bands must lie below half the rate": view.low_hz >= 0
+                    and 2 * view.high_hz <= self.rate_hz,
+                    f"{view.bands} bands are too many for a frame of {view.size} samples": (
+                        needed_hz <= view.high_hz - view.low_hz + 1e-6
+                    ),
+                    "a frame must reach past the onset": view.size + max(view.offsets) > 0,
+                }
             )
-        if (self.bands + 1) * self.bin_hz > self.high_hz - self.low_hz + 1e-6:
-            raise ValueError(f"{self.bands} bands do not fit a {self.frame}-sample frame's resolution")
+
+    @classmethod
+    def from_dict(cls, fields: dict[str, Any]) -> "Recipe":
+        views = tuple(View(**{**view, "offsets": tuple(view["offsets"])}) for view in fields["views"])
+        return cls(**{**fields, "views": views})
 
     @property
-    def span(self) -> int:
-        return self.frame + self.hop * (self.frames - 1)
+    def before(self) -> int:
+        """How many of a tap's samples precede its onset."""
+        return LEAD + max(0, *(-offset for view in self.views for offset in view.offsets))
 
     @property
-    def bin_hz(self) -> float:
-        return self.rate_hz / self.frame
+    def after(self) -> int:
+        """How many follow from the onset: a whole number of envelope blocks."""
+        last = max(view.size + max(view.offsets) for view in self.views)
+        return -(-last // ENVELOPE_BLOCKS) * ENVELOPE_BLOCKS
+
+    @property
+    def high_hz(self) -> float:
+        return max(view.high_hz for view in self.views)
+
+    @property
+    def levels(self) -> int:
+        return sum(view.spectra * view.bands for view in self.views) + ENVELOPE_BLOCKS * self.envelope
 
     @property
     def features(self) -> int:
-        return self.frames * (self.coefficients or self.bands)
+        dropped = sum(
+            view.spectra * (view.bands - view.coefficients) for view in self.views if view.coefficients
+        )
+        return self.levels - dropped
 
-    def window(self) -> np.ndarray:
-        """The periodic Hamming window."""
-        return np.hamming(self.frame + 1)[:-1]
-
-    def band_edges_hz(self) -> np.ndarray:
-        """Band i rises from edge i to edge i + 1 and falls to edge i + 2."""
-        if self.scale == "linear":
-            return np.linspace(self.low_hz, self.high_hz, self.bands + 2)
-        # Equal steps in HTK mels are equal ratios of 700 + f. A step under one bin would leave a band empty.
-        edges = [self.low_hz]
-        for steps_left in range(self.bands + 1, 0, -1):
-            ratio = ((700 + self.high_hz) / (700 + edges[-1])) ** (1 / steps_left)
-            edges.append(max((700 + edges[-1]) * ratio - 700, edges[-1] + self.bin_hz))
-        return np.array(edges)
-
-    def filterbank(self) -> np.ndarray:
-        """Triangles of height 1, as bands x bins."""
-        edges = self.band_edges_hz()
-        bins_hz = np.arange(self.frame // 2 + 1) * self.bin_hz
-        return np.array([np.interp(bins_hz, edges[i : i + 3], [0, 1, 0]) for i in range(self.bands)])
-
-    def cosine_basis(self) -> np.ndarray:
-        """The first rows of the orthonormal DCT-II, as coefficients x bands."""
-        angles = np.outer(np.arange(self.coefficients), np.arange(self.bands) + 0.5) * np.pi / self.bands
-        basis = np.cos(angles) * np.sqrt(2 / self.bands)
-        basis[:1] /= np.sqrt(2)
+    def basis(self) -> np.ndarray:
+        """From levels to features, as features x levels. Its rows are orthonormal."""
+        blocks = [view.basis() for view in self.views for _ in range(view.spectra)]
+        basis = np.zeros((self.features, self.levels))
+        row = column = 0
+        for block in blocks + [np.eye(ENVELOPE_BLOCKS)] * self.envelope:
+            basis[row : row + block.shape[0], column : column + block.shape[1]] = block
+            row, column = row + block.shape[0], column + block.shape[1]
         return basis

@@ -10,38 +10,59 @@ DECIBEL = 256  # one dB, in the board's levels and features
 _MAX_STRETCH_BINS = 240
 
 
-def front_end(recipe: Recipe) -> tuple[dict[str, Any], dict[str, bytes]]:
-    """The settings and the tables."""
-    if recipe.preemphasis < 0.875:
-        raise ValueError("the board needs a pre-emphasis of at least 0.875")
+def front_end(
+    recipe: Recipe, projection: np.ndarray, centre: np.ndarray
+) -> tuple[dict[str, Any], dict[str, bytes]]:
+    """The settings and tables that give `projection @ (levels - centre)`."""
+    if not recipe.preemphasis:
+        raise ValueError("the board always applies pre-emphasis")
+    largest = np.full(recipe.levels, recipe.floor_db * DECIBEL)
+    tables = {"projection": linear_table(projection, largest, centre * DECIBEL)}
+    if any(view.averaged for view in recipe.views):
+        tables["gains"] = _words(np.log2(1 + 2 ** (np.arange(14 * 8 + 1) / -8)) * 16384)
+    views = []
+    for index, view in enumerate(recipe.views):
+        short_tables = {
+            "window": view.window() * 8191,
+            "order": _opening_order(view.size),
+            "turns": _turns(view.size),
+            "bands": _stretches(view.band_edges(recipe.rate_hz)),
+        }
+        tables |= {f"{name}{index}": _words(table) for name, table in short_tables.items()}
+        views.append(
+            {
+                "starts": [recipe.before + offset for offset in view.offsets],
+                "bands": view.bands,
+                "averaged": view.averaged,
+                "offset": -round(1024 * np.log2(view.size * len(view.offsets) / view.spectra)),
+            }
+        )
     shape = {
-        "starts": [index * recipe.hop for index in range(recipe.frames)],
-        "bands": recipe.bands,
-        "features": recipe.features,
+        "views": views,
+        "frame": max(view.size for view in recipe.views),
+        "envelope": recipe.envelope,
         "floor": -round(recipe.floor_db * DECIBEL),
-        "leak": round((1 - recipe.preemphasis) * 4096),
+        # After the levels come the projection's padding, and a frame that is about to be averaged.
+        "room": recipe.levels + max(3, *(view.bands * view.averaged for view in recipe.views)),
     }
-    short_tables = {
-        "window": recipe.window() * 8191,
-        "order": _opening_order(recipe.frame),
-        "turns": _turns(recipe.frame),
-        "bands": _stretches(recipe),
-    }
-    tables = {name: np.rint(table).astype("<u2").tobytes() for name, table in short_tables.items()}
-    largest_levels = np.full(recipe.bands, recipe.floor_db * DECIBEL)
-    tables["cosines"] = linear_table(recipe.cosine_basis(), largest_levels) if recipe.coefficients else b""
     return shape, tables
 
 
-def linear_table(matrix: np.ndarray, largest_inputs: np.ndarray, offsets: np.ndarray | float = 0.0) -> bytes:
-    """As many fraction bits as no input up to `largest_inputs` in size can overflow."""
+def linear_table(matrix: np.ndarray, largest_inputs: np.ndarray, centre: np.ndarray) -> bytes:
+    """For `matrix @ (inputs - centre)`, with as many fraction bits as no input can overflow."""
     for shift in range(24, -1, -1):
         weights = np.rint(matrix * 2**shift)
-        starts = np.rint((offsets + np.full(len(matrix), 0.5)) * 2**shift)
+        # Taken from the rounded weights, the offset leaves their error nothing to act on at the centre.
+        starts = np.rint(2**shift / 2 - weights @ centre)
         if (np.abs(weights) @ largest_inputs + np.abs(starts)).max() < 2**31:
+            weights = np.pad(weights, ((0, 0), (0, -matrix.shape[1] % 4)))
             rows = np.column_stack([starts, weights]).ravel()
-            return np.concatenate([[*matrix.shape, shift], rows]).astype("<i4").tobytes()
+            return np.concatenate([[*weights.shape, shift], rows]).astype("<i4").tobytes()
     raise ValueError("the model's weights are too large for the board's arithmetic")
+
+
+def _words(table: np.ndarray) -> bytes:
+    return np.rint(table).astype("<u2").tobytes()
 
 
 def _opening_order(size: int) -> np.ndarray:
@@ -60,15 +81,14 @@ def _turns(size: int) -> np.ndarray:
     return np.column_stack([np.tan(angles), np.sin(2 * angles), np.tan(angles / 2), np.sin(angles)]) * 2048
 
 
-def _stretches(recipe: Recipe) -> np.ndarray:
-    edges = recipe.band_edges_hz() / recipe.bin_hz
+def _stretches(edges: np.ndarray) -> np.ndarray:
     firsts = np.ceil(edges.round(9)).astype(int)
     if np.diff(firsts).max() > _MAX_STRETCH_BINS:
         raise ValueError(
             f"band edges over {_MAX_STRETCH_BINS} bins apart do not fit the board; use more bands"
         )
     table = [firsts[0]]
-    for index in range(recipe.bands + 1):
+    for index in range(len(edges) - 1):
         bins = np.arange(firsts[index], firsts[index + 1])
         table += [len(bins), *np.interp(bins, edges[index : index + 2], [0, 4096])]
     return np.array(table)

@@ -9,7 +9,7 @@ class Console:
         poller = select.poll()
         poller.register(sys.stdin, select.POLLIN)
         self._ready = poller.ipoll  # type: ignore[attr-defined]
-        self._read_into = sys.stdin.buffer.readinto  # type: ignore[attr-defined]
+        self._read_into = sys.stdin.buffer.readinto  # type: ignore[union-attr]
         self._byte = bytearray(1)
         self.write = sys.stdout.buffer.write
 

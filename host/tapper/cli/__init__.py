@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from tapper.cli import modelling, online
+from tapper.cli import boards, modelling, online
 from tapper.errors import TapperError
 
 app = typer.Typer(
@@ -15,10 +15,18 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 
+app.command()(boards.demo)
+app.command()(boards.record)
 app.command()(modelling.train)
 app.command()(modelling.evaluate)
 app.command()(modelling.predict)
+app.command()(boards.flash)
+app.command()(boards.replay)
+app.command()(boards.teach)
+app.command()(boards.pull)
+app.command()(boards.settings)
 app.command()(online.online)
+app.command()(boards.get_image)
 
 
 def main() -> None:

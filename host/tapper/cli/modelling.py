@@ -9,12 +9,16 @@ from tapper.cli.options import Data, Json, ModelFile, Profile
 from tapper.cli.output import counted, print_json, print_scores, print_table
 
 Kind = Annotated[str, Option("--model", metavar="KIND", help="The kind of model.")]
+Features = Annotated[
+    str | None, Option(help="bands, mfcc, psd, fusion or spectrum. By default, held-out groups decide.")
+]
 
 
 def train(
     data: Data,
     output: Annotated[Path, Option("--output", "-o", help="The model file to write.")],
     kind: Kind = "lda",
+    features: Features = None,
     profile: Profile = None,
     classes: Annotated[str, Option(help="Levels in order, such as dry,damp,wet.")] = "",
 ) -> None:
@@ -22,23 +26,29 @@ def train(
     from tapper import models, training
 
     models.check_replaceable(output)
-    model = training.train(data, kind, profile, classes.split(",") if classes else ())
+    model = training.train(
+        data, kind, features=features, profile=profile, classes=classes.split(",") if classes else ()
+    )
     models.save_model(model, output)
     recipe, facts = model.recipe, model.trained_on
     print(f"Trained {model.kind} on {'synthetic ' * facts['synthetic']}taps: {counted(facts['taps'])}")
     print(f"Strikes: {counted(facts['statuses'])}")
     print(
-        f"Features: {recipe.frames} x {recipe.frame} samples at {recipe.rate_hz / 1000:g} kS/s, "
-        f"{recipe.low_hz / 1000:g}-{recipe.high_hz / 1000:g} kHz"
+        f"Chose {facts['features']} up to {recipe.high_hz / 1000:g} kHz at {recipe.rate_hz / 1000:g} kS/s, "
+        f"with {facts['setting']}"
     )
+    if (facts["held_out"] or {}).get("by") != "group":
+        print("No whole group could be held out, so its confidence is optimistic for a new structure.")
     print(f"Wrote {output}")
 
 
-def evaluate(data: Data, kind: Kind = "lda", profile: Profile = None, json: Json = False) -> None:
+def evaluate(
+    data: Data, kind: Kind = "lda", features: Features = None, profile: Profile = None, json: Json = False
+) -> None:
     """Score a kind of model on whole groups that it never trained on."""
     from tapper import evaluation
 
-    result = evaluation.evaluate(data, kind, profile)
+    result = evaluation.evaluate(data, kind, features=features, profile=profile)
     if json:
         return print_json(result)
     print(

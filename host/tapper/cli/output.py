@@ -28,6 +28,9 @@ def print_scores(scores: "Scores") -> None:
     print(f"Balanced accuracy {scores.balanced_accuracy:.1%}, accuracy {scores.accuracy:.1%}")
     missed = "" if scores.missed_defects is None else f"; defects missed {scores.missed_defects:.1%}"
     print(f"Unsure or strike again {scores.refused:.1%} (counted by their best class){missed}")
+    if scores.accuracy_when_sure is not None:
+        print(f"Accuracy on the other {scores.coverage:.1%} of taps {scores.accuracy_when_sure:.1%}")
+    print(f"Calibration error {scores.calibration_error:.3f}")
     answers = next(iter(scores.confusion.values()))
     print_table(
         ["truth", "recall", *(f"as {name}" if name else "not found" for name in answers)],

@@ -34,7 +34,7 @@ class Device(ABC):
 
     @abstractmethod
     def install(self, wiring: Wiring | None, striker: str) -> None:
-        """Installs the firmware and restarts the board. With no `wiring`, the chip's usual board is assumed."""
+        """Installs the firmware and restarts the board. With no `wiring`, the chip decides it."""
 
     @abstractmethod
     def close(self) -> None: ...

@@ -36,6 +36,7 @@ class Emu(VirtualDevice):
         self.image = image or default_image()
         self.flash_file = (home or tapper_home()) / "emu" / "flash.bin"
         self._booted_s = 0.0
+        self._held: set[int] = set()
         self._boot(self.flash_file.read_bytes() if self.flash_file.exists() else None)
 
     def install(self, wiring: Wiring | None, striker: str) -> None:
@@ -65,7 +66,7 @@ class Emu(VirtualDevice):
         mcu.leave_reset()
 
     def _reset(self) -> None:
-        """A reset of the whole chip. It cannot be done from inside an instruction, so it waits for the pause."""
+        """The chip cannot be replaced from inside an instruction, so a reset waits for the pause."""
         self._reset_due = True
         self._stop_running()
 
@@ -115,7 +116,7 @@ class Emu(VirtualDevice):
 
     def _attach_pins(self) -> None:
         mcu = self.mcu
-        self._held: set[int] = set()
+        self._held = set()
         self._codes: list[int] = []
         self._next_sample_nanos = 0.0
         mcu.adc.on_adc_read = self._convert

@@ -26,8 +26,9 @@ def default_image() -> Path:
 
 def download_image() -> Path:
     """Fetches the Pico's image from micropython.org."""
-    import tapper.devices.emu  # noqa: F401 - says so if the emulator is not installed
     from rp2040py.utils.firmware_retrieve import MICROPYTHON, retrieve
+
+    import tapper.devices.emu  # noqa: F401 - says so if the emulator is not installed
 
     path = retrieve(MICROPYTHON, _VERSION, "pico")
     if path is None:

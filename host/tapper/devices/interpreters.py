@@ -21,7 +21,7 @@ gc.mem_alloc, gc.collect, sys.print_exception = lambda: None, lambda: None, trac
 
 @cache
 def unix_port() -> str | None:
-    """The path of a 64-bit MicroPython with viper. TAPPER_MICROPYTHON names one; empty, it selects CPython."""
+    """A 64-bit MicroPython with viper. TAPPER_MICROPYTHON names one; empty, it selects CPython."""
     path = shutil.which(os.environ.get("TAPPER_MICROPYTHON", "micropython"))
     probe = path and subprocess.run([path, "-c", _PROBE], capture_output=True, text=True, check=False)
     return path if probe and probe.stdout.strip() == str(1 << 32) else None

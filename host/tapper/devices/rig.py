@@ -9,6 +9,7 @@ from tapper.wiring import Wiring
 
 MID_SCALE = 2048
 _SPIKE = 0.6 * np.exp(-np.arange(50) / 8)  # what a coil's edge couples into the sensor, at 100 kS/s
+_SPIKE_CLEAR_S = 0.002
 _IMPACT_DELAY_S = {"solenoid": 0.004, "ball": 0.32}  # after the coil lets go
 
 
@@ -36,7 +37,8 @@ class Rig:
         self.now_s = 0.0
         self.wiring: Wiring = {"pins": {}, "coil": None}
         self.noise = 0.001
-        self.impact_delay_s: float | None = None  # by default, that of the wired striker
+        self.impact_edge = 0  # the coil level after which the striker lands,
+        self.impact_delay_s: float | None = None  # and how long after; by default, clear of the spike
         self.pressed: set[str] = set()  # names of the buttons held down
         self.edges: dict[int, list[tuple[float, int]]] = defaultdict(list)
         self._specimens: deque[Sound] = deque()
@@ -75,11 +77,13 @@ class Rig:
 
     def _coil_switched(self, level: int, at_s: float) -> None:
         self._sounds.append((at_s, Sound(_SPIKE if level else -_SPIKE, 100_000, 0, 0.0)))
-        delay_s = self.impact_delay_s or _IMPACT_DELAY_S[self.wiring["coil"]["kind"]]
-        if not level and self._specimens:
+        if level == self.impact_edge and self._specimens:
             sound = self._specimens.popleft()
-            # Beneath the spike, which may fall within its background.
-            self._sounds.insert(0, (at_s + delay_s - sound.impact / sound.rate_hz, sound))
+            lead_s = sound.impact / sound.rate_hz
+            usual_s = max(_IMPACT_DELAY_S[self.wiring["coil"]["kind"]], lead_s + _SPIKE_CLEAR_S)
+            self._sounds.insert(
+                0, (at_s + (self.impact_delay_s or usual_s) - lead_s, sound)
+            )  # under the spike
 
     def sample(self, first_s: float, count: int, rate_hz: float) -> np.ndarray:
         """The ADC's codes from `first_s` on. Calls must not go back in time."""

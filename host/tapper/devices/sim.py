@@ -64,7 +64,8 @@ class Sim(VirtualDevice):
         if not self._board:
             rig.now_s = deadline_s
             return
-        assert self._board.stdin and self._board.stdout
+        assert self._board.stdin
+        assert self._board.stdout
         line = self._board.stdout.readline()
         if not line.startswith(b"{"):
             self._board.stdin.close()

@@ -8,10 +8,10 @@ from pathlib import Path
 import numpy as np
 from sklearn.preprocessing import StandardScaler
 
-from tapper.dataset import choose_recipe, load_taps
+from tapper.dataset import choose_profile, load_taps
 from tapper.errors import DataError
-from tapper.manifest import read_manifest, tidy_name
-from tapper.recipe import paper_spectrum
+from tapper.manifest import labelled_entries, tidy_name
+from tapper.recipe import named_recipe
 from tapper.tables import Table, read_table
 from tapper_export.model import MAX_CLASSES
 
@@ -61,13 +61,8 @@ def read_stream(
 
 
 def _from_recordings(data: Path, features: str, profile: str | None) -> Stream:
-    if features not in ("mfcc", "spectrum"):
-        raise DataError(f"there are no features called {features!r}; choose mfcc or spectrum")
-    entries = [entry for entry in read_manifest(data) if entry.label]
-    if not entries:
-        raise DataError(f"{data} has no labels; give it a taps.csv, or a subfolder for each label")
-    recipe = choose_recipe(entries, profile)
-    taps = load_taps(entries, paper_spectrum(recipe) if features == "spectrum" else recipe)
+    entries = labelled_entries(data)
+    taps = load_taps(entries, named_recipe(features, choose_profile(entries, profile)))
     synthetic = any(entry.synthetic for entry in entries)
     return Stream(taps.features.astype(float), taps.labels, taps.found, features, synthetic=synthetic)
 

@@ -1,0 +1,149 @@
+"""The commands that work with a board."""
+
+import json as jsonlib
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, BadParameter, Option, prompt
+
+from tapper.cli.options import Data, Device, Json
+from tapper.cli.output import print_json, print_scores, print_table
+
+
+def demo() -> None:
+    """Record, train, flash and tap, on a simulated board with synthetic taps."""
+    from tapper.demo import run_demo
+
+    run_demo()
+
+
+def record(
+    data: Data,
+    label: Annotated[
+        str | None, Option(help="What is being struck. Without it, you are asked in turn.")
+    ] = None,
+    group: Annotated[str, Option(help="The structure or specimen, so that it can be held out.")] = "",
+    count: Annotated[int, Option(help="Good taps to save for each label.")] = 20,
+    device: Device = None,
+) -> None:
+    """Capture labelled taps from a board into a DATA folder."""
+    from tapper import recording
+    from tapper.board import BoardTap
+    from tapper_firmware.quality import STRIKE_AGAIN
+
+    def show(tap: BoardTap, saved: int) -> None:
+        print(f"  {tap.status}: strike again" if tap.status in STRIKE_AGAIN else f"  {saved} of {count}")
+
+    with recording.recorder(device) as board:
+        if board.device.rig:
+            print(f"{board.device.name} has no concrete to strike, so its taps are synthetic.")
+        while name := label or prompt("Label of the next spot (empty to finish)", "", show_default=False):
+            group = group if label else prompt("Its structure or specimen", group)
+            if board.status["settings"]["hand"]:
+                print("Tap with the hammer.")
+            saved = recording.record(data, name, count, group=group, device=board, on_tap=show)
+            print(f"Saved {len(saved)} taps in {data}")
+            if label:
+                break
+
+
+def flash(
+    model: Annotated[
+        Path | None, Argument(metavar="[MODEL]", help="Without one, the board keeps its own.")
+    ] = None,
+    device: Device = None,
+    board: Annotated[str | None, Option(help="The board's name. By default, its chip decides.")] = None,
+    striker: Annotated[str | None, Option(help="solenoid, ball or hand. It sets the coil's limits.")] = None,
+    profile: Annotated[str | None, Option(help="contact or air: start with no model.")] = None,
+) -> None:
+    """Install the firmware if it is needed, then the model."""
+    from tapper import flashing
+    from tapper_export.model import Model
+
+    done = flashing.flash(model, device, board=board, striker=striker, profile=profile)
+    coil = done.wiring["coil"]
+    state = "installed" if done.firmware_installed else "up to date"
+    print(f"Firmware {state}: {done.wiring['board']}, {coil['kind'] if coil else 'hand hammer'}")
+    if done.kept:
+        print(f"What it had learned is saved in {done.kept}")
+    if isinstance(done.model, Model):
+        print(f"Model: {done.model.kind} for {', '.join(done.model.classes)}")
+    else:
+        print("No model: it can record, and a dozen taps on sound concrete set its reference")
+
+
+def replay(
+    data: Data,
+    device: Device = None,
+    teach: Annotated[bool, Option("--teach", help="Send each label after its verdict.")] = False,
+    limit: Annotated[int | None, Option(help="Play this many taps, spread over the set.")] = None,
+    json: Json = False,
+) -> None:
+    """Play recorded taps to a board, and compare its verdicts with the host's."""
+    from tapper import replaying
+
+    result = replaying.replay(data, device, teach=teach, limit=limit)
+    if json:
+        return print_json(result)
+    print(f"{result.taps} taps on {result.device}; it agrees with the host on {result.agreement:.1%}")
+    if result.scores:
+        print_scores(result.scores)
+    if result.latency_us is not None:
+        print(f"Last sample to LED: {result.latency_us / 1000:.2f} ms on {result.device}")
+
+
+def pull(
+    output: Annotated[Path, Option("--output", "-o", help="The model file to write.")] = Path(
+        "learned.tapper"
+    ),
+    device: Device = None,
+) -> None:
+    """Fetch the board's model, with all that it has learned."""
+    from tapper import pulling
+
+    pulled = pulling.pull(output, device)
+    print(f"Wrote {pulled.model}, which has learned from {pulled.labels} labels on the board")
+
+
+def teach(
+    action: Annotated[str, Argument(help="A class for the last tap, or undo, new-site or restore.")],
+    device: Device = None,
+) -> None:
+    """Do what the sound and defect buttons do."""
+    from tapper.board import connect
+
+    with connect(device) as board:
+        amendments = {"undo": board.undo, "new-site": board.new_site, "restore": board.restore}
+        if action in amendments:
+            amendments[action]()
+        else:
+            board.label_last_tap(action)
+        print(f"Done. It has learned from {board.refresh()['labels']} labels.")
+
+
+def settings(
+    changes: Annotated[
+        list[str] | None, Argument(metavar="[NAME=VALUE]...", help="Such as buzzer=true.")
+    ] = None,
+    device: Device = None,
+    json: Json = False,
+) -> None:
+    """Show the board's settings, or change them for good."""
+    from tapper.board import connect
+
+    try:
+        values = {name: jsonlib.loads(text.lower()) for name, text in (c.split("=") for c in changes or ())}
+    except ValueError:
+        raise BadParameter("write each as NAME=VALUE, where VALUE is a number, true or false") from None
+    with connect(device) as board:
+        current = board.configure(save=True, **values) if values else board.status["settings"]
+    if json:
+        return print_json(current)
+    print_table(["setting", "value"], sorted((name, jsonlib.dumps(value)) for name, value in current.items()))
+
+
+def get_image() -> None:
+    """Download the MicroPython image that `--device emu` runs."""
+    from tapper.devices.images import download_image
+
+    print(download_image())

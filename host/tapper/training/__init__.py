@@ -1,0 +1,62 @@
+"""From labelled recordings to a model."""
+
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+from tapper.dataset import TapSet, choose_profile, load_tap_sets
+from tapper.errors import DataError
+from tapper.manifest import in_natural_order, labelled_entries, tidy_name
+from tapper.recipe import impact_and_ring, mfcc, named_recipe
+from tapper.training.fitting import fit
+from tapper.training.folds import MIN_TAPS_PER_CLASS
+from tapper.training.kinds import DEFAULT_KIND, fitters
+from tapper_export.model import MAX_CLASSES, Model
+
+
+def train(
+    data: str | Path,
+    kind: str = DEFAULT_KIND,
+    *,
+    features: str | None = None,
+    profile: str | None = None,
+    classes: Sequence[str] = (),
+) -> Model:
+    """`classes` gives the order of levels whose names do not sort by themselves, such as dry, damp, wet."""
+    fitters(kind)  # refuses an unknown kind before the long read
+    candidates = read_candidates(data, features, profile)
+    return fit(candidates, kind, checked_classes(next(iter(candidates.values())), classes))
+
+
+def read_candidates(data: str | Path, features: str | None, profile_name: str | None) -> dict[str, TapSet]:
+    """The labelled taps under the named features, or else under each choice that a board runs in time."""
+    entries = labelled_entries(data)
+    profile = choose_profile(entries, profile_name)
+    if features:
+        recipes = {features: named_recipe(features, profile)}
+    else:
+        recipes = {"bands": impact_and_ring(profile), "mfcc": mfcc(profile)}
+        if impact_and_ring(profile, longer=True) != recipes["bands"]:
+            recipes["longer bands"] = impact_and_ring(profile, longer=True)
+    return dict(zip(recipes, load_tap_sets(entries, list(recipes.values()), varied=True), strict=True))
+
+
+def checked_classes(taps: TapSet, order: Sequence[str] = ()) -> tuple[str, ...]:
+    classes = in_natural_order(taps.labels)
+    if order:
+        ordered = [tidy_name(name) for name in order]
+        if sorted(ordered) != sorted(classes):
+            raise DataError(f"the classes to put in order are {', '.join(classes)}")
+        classes = ordered
+    if len(classes) < 2:
+        raise DataError(f"every tap is labelled {classes[0]!r}; training needs two classes or more")
+    if len(classes) > MAX_CLASSES:
+        raise DataError(f"there are {len(classes)} different labels, and the limit is {MAX_CLASSES}")
+    counts = Counter(taps.labels[taps.found])
+    for name in classes:
+        if counts[name] < MIN_TAPS_PER_CLASS:
+            example = next(tap.entry.path for tap in taps.taps if tap.entry.label == name)
+            raise DataError(
+                f"class {name!r} has {counts[name]} taps and needs {MIN_TAPS_PER_CLASS} (see {example})"
+            )
+    return tuple(classes)
