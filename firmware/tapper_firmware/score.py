@@ -25,6 +25,7 @@ class Scorer:
 
     def __init__(self, image: "Reader") -> None:
         self._sure_margin = image.header["sure_margin"]
+        self._values = image.header.get("values")  # of a moisture model's classes
         self._scores = zeros("i", len(image.header["signals"]))
         names = ("along", "on_axes", "overall")
         self._distances = [array("i", image.read(name)) for name in names if name in image.sections]
@@ -65,4 +66,7 @@ class Scorer:
             return {}
         top = self._scores[self.best]
         odds = [math.exp((score - top) / (1 << SCORE_BITS)) for score in self._scores]
-        return {"label": self.best, "confidence": 1 / sum(odds)}
+        details = {"label": self.best, "confidence": 1 / sum(odds)}
+        if self._values:
+            details["value"] = sum(each * value for each, value in zip(odds, self._values)) / sum(odds)
+        return details

@@ -34,6 +34,7 @@ class BoardTap:
     label: int | None = None
     similarity: int | None = None  # to the reference, from 0 to 100, where there is no model
     confidence: float | None = None
+    value: float | None = None  # a moisture model's estimate, in percent
     peak: int | None = None
     noise: int | None = None
     latency_us: int | None = None  # from the last sample to the LED

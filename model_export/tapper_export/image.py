@@ -15,6 +15,7 @@ from tapper_export.signals import signals
 from tapper_firmware import container
 from tapper_firmware.learning.state import SCORE_BITS
 
+BOARD_KINDS = ("lda", "perceptron", "ogd", "pa", "pa1", "pa2", "sop", "cw", "arow", "scw1", "scw2")
 _NOVELTY = 1 << 14  # one unit of it, and of a distance's gains
 _MAX_GAIN = 0.25
 
@@ -22,6 +23,10 @@ _MAX_GAIN = 0.25
 def board_image(model: Model | Recipe) -> bytes:
     """A recipe alone makes a board that records, and that starts from a reference."""
     if isinstance(model, Model):
+        if model.estimator:
+            raise ValueError(
+                f"a {model.kind} model runs only on a computer; a board runs {', '.join(BOARD_KINDS)}"
+            )
         recipe, classes, sure_odds, (projection, centre) = (
             model.recipe,
             model.classes,
@@ -49,6 +54,7 @@ def board_image(model: Model | Recipe) -> bytes:
         "onset": {name: getattr(recipe, name) for name in ("lag", "rise", "before", "after")},
         "front_end": shape,
         "signals": signals(classes),
+        "values": model.values if isinstance(model, Model) else (),
         "sure_margin": round(np.log(sure_odds) * (1 << SCORE_BITS)),
         "novelty_limit": round(min(limit, 4096) * _NOVELTY),
     }

@@ -28,6 +28,9 @@ class Model:
     """Scores are `weights @ (features - mean) / scale + bias`: log odds, with a row for each class.
 
     The features are a tap's levels along `axes`, or with no axes the recipe's own.
+
+    A model with an `estimator` is not linear and runs only on the host (see `tapper.estimators`). Its axes
+    serve the novelty rule alone, and its weights and bias are zero.
     """
 
     kind: str
@@ -41,6 +44,9 @@ class Model:
     sure_odds: float = 4.0  # the best class must be this much likelier than the next
     learning: dict[str, np.ndarray] = field(default_factory=dict)  # see tapper_export.learning
     trained_on: dict[str, Any] = field(default_factory=dict)
+    values: tuple[float, ...] = ()  # of a moisture model: each class's moisture content in percent
+    estimator: bytes = b""  # a scikit-learn pipeline on the recipe's features, as skops writes it
+    estimator_gain: float = 1.0  # turns its scores into log odds
 
     def __post_init__(self) -> None:
         classes, levels = len(self.classes), self.recipe.levels
@@ -57,9 +63,11 @@ class Model:
         for name, values in self._arrays().items():
             if values.shape != shapes.get(name, values.shape) or not np.isfinite(values).all():
                 raise ValueError(f"the model's {name} must be finite and of shape {shapes.get(name)}")
+        if len(self.values) not in (0, classes) or not np.isfinite(self.values).all():
+            raise ValueError("the model's values must be finite, and one for each class")
         spreads = (self.axes.residual, self.axes.limit) if self.axes else ()
         if (
-            not all(0 < value < np.inf for value in (*self.scale, *spreads))
+            not all(0 < value < np.inf for value in (*self.scale, *spreads, self.estimator_gain))
             or not 1 <= self.sure_odds < np.inf
         ):
             raise ValueError("the model's scales must be positive, and its odds at least 1")
@@ -76,6 +84,8 @@ class Model:
 
     def folded(self) -> tuple[np.ndarray, np.ndarray]:
         """Weights and bias that apply to the features as they are."""
+        if self.estimator:
+            raise ValueError(f"a {self.kind} model is not linear, so it has no weights")
         weights = self.weights / self.scale
         return weights, self.bias - weights @ self.mean
 
@@ -111,10 +121,13 @@ class Model:
             "axes": self.axes and {"residual": self.axes.residual, "limit": self.axes.limit},
             "sure_odds": self.sure_odds,
             "trained_on": self.trained_on,
+            "values": self.values,
+            "estimator_gain": self.estimator_gain,
             "arrays": {name: [values.itemsize, values.shape] for name, values in arrays.items()},
         }
         stream = io.BytesIO()
-        container.write(stream, header, {name: values.tobytes() for name, values in arrays.items()})
+        sections = {name: values.tobytes() for name, values in arrays.items()}
+        container.write(stream, header, sections | {"estimator": self.estimator})
         return stream.getvalue()
 
     @classmethod
@@ -140,6 +153,9 @@ class Model:
                 sure_odds=float(header["sure_odds"]),
                 learning={n.removeprefix(_LEARNING): v for n, v in arrays.items() if n.startswith(_LEARNING)},
                 trained_on=dict(header["trained_on"]),
+                values=tuple(map(float, header.get("values", ()))),
+                estimator=file.read("estimator") if "estimator" in file.sections else b"",
+                estimator_gain=float(header.get("estimator_gain", 1)),
             )
         except (KeyError, TypeError, AttributeError) as error:
             raise ValueError(f"damaged (its header is malformed: {error})") from error
