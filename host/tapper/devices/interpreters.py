@@ -29,8 +29,10 @@ def unix_port() -> str | None:
 
 def command(code: str, folder: Path, micropython: str | None) -> list[str]:
     """Lays the firmware out in `folder`, and returns a command that runs `code` with it."""
-    stand_ins = Path(__file__).with_name("sim_board.py").read_text(encoding="utf-8")
-    for name, text in {**firmware.sources(), "sim_board.py": stand_ins}.items():
+    stand_ins = {
+        path.name: path.read_text(encoding="utf-8") for path in Path(__file__).parent.glob("sim_*.py")
+    }
+    for name, text in {**firmware.sources(), **stand_ins}.items():
         write_whole(folder / name, (viper.for_64_bits(text) if micropython else text).encode())
     code = f"import sys\nsys.path.insert(0, {str(folder)!r})\n{code}"
     if micropython:

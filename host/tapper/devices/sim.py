@@ -5,6 +5,7 @@ import json
 import subprocess
 import tempfile
 from pathlib import Path
+from typing import Any
 
 from tapper import firmware
 from tapper.devices import interpreters
@@ -29,6 +30,8 @@ class Sim(VirtualDevice):
         self._board: subprocess.Popen[bytes] | None = None
         self._pulse: tuple[float, int] | None = None  # when it ends, and its pin
         self._booted_s = 0.0
+        self._report: dict[str, Any] = {}  # what the board is waiting for
+        self._cut_after = 0
         self.power_cycle()
 
     def install(self, wiring: Wiring | None, striker: str) -> None:
@@ -46,6 +49,16 @@ class Sim(VirtualDevice):
                 self._command, cwd=self.flash, stdin=subprocess.PIPE, stdout=subprocess.PIPE
             )
 
+    @property
+    def powered(self) -> bool:
+        return self._board is not None
+
+    def cut_power_after(self, writes: int) -> None:
+        """The power fails in place of the n-th write, close, rename or remove, until `power_cycle`."""
+        if writes < 1:
+            raise ValueError("the first file operation is number 1")
+        self._cut_after = writes
+
     def close(self) -> None:
         self._power_off()
         self._scratch.cleanup()
@@ -55,24 +68,46 @@ class Sim(VirtualDevice):
             with self._board:
                 self._board.kill()
         self._board = self._pulse = None
+        self._report, self._cut_after = {"wait_us": 0}, 0
         self._to_board.clear()
         for pin in list(self.rig.edges):
             self.rig.drive(pin, 0, self.now_s)
 
     def _advance(self, deadline_s: float) -> None:
-        rig = self.rig
         if not self._board:
-            rig.now_s = deadline_s
+            self.rig.now_s = deadline_s
             return
         assert self._board.stdin
         assert self._board.stdout
+        self._board.stdin.write(self._pass_time())
+        self._board.stdin.flush()
         line = self._board.stdout.readline()
         if not line.startswith(b"{"):
             self._board.stdin.close()
             line += self._board.stdout.read()
             self._power_off()
             raise DeviceError(f"the simulated board stopped: {line.decode()}")
-        report = json.loads(line)
+        self._follow(json.loads(line))
+
+    def _pass_time(self) -> bytes:
+        """Ends the board's wait, and returns what reached it meanwhile."""
+        rig = self.rig
+        rig.now_s += self._report["wait_us"] / 1e6
+        if self._pulse and self._pulse[0] <= rig.now_s:
+            rig.drive(self._pulse[1], 0, self._pulse[0])
+            self._pulse = None
+        samples = b""
+        if "adc" in self._report:
+            started_us, first, count, rate_hz = self._report["adc"]
+            first_s = self._booted_s + started_us / 1e6 + first / rate_hz
+            samples = rig.sample(first_s, count, rate_hz).tobytes()
+        serial, self._to_board = self._to_board, bytearray()
+        answer = {"pressed": rig.pressed_pins(), "serial": len(serial), "cut_after": self._cut_after}
+        self._cut_after = 0
+        return json.dumps(answer).encode() + b"\n" + samples + serial
+
+    def _follow(self, report: dict[str, Any]) -> None:
+        rig, self._report = self.rig, report
         for pin, level in report.get("pins", ()):
             rig.drive(pin, level, rig.now_s)
         for pin, duration_ms in report.get("pulses", ()):
@@ -80,17 +115,5 @@ class Sim(VirtualDevice):
             self._pulse = rig.now_s + duration_ms / 1000, pin
         for text, _ in report.get("serial", ()):
             self._from_board += base64.b64decode(text)
-        rig.now_s += report["wait_us"] / 1e6
-        if self._pulse and self._pulse[0] <= rig.now_s:
-            rig.drive(self._pulse[1], 0, self._pulse[0])
-            self._pulse = None
-        samples = b""
-        if "adc" in report:
-            started_us, first, count, rate_hz = report["adc"]
-            samples = rig.sample(
-                self._booted_s + started_us / 1e6 + first / rate_hz, count, rate_hz
-            ).tobytes()
-        answer = json.dumps({"pressed": rig.pressed_pins(), "serial": len(self._to_board)})
-        self._board.stdin.write(answer.encode() + b"\n" + samples + self._to_board)
-        self._board.stdin.flush()
-        self._to_board.clear()
+        if "power_lost" in report:
+            self._power_off()

@@ -1,8 +1,4 @@
-"""The program that `sim` runs: stand-ins for the hardware, around the firmware. MicroPython runs it too.
-
-Time is virtual. Whenever the firmware waits, one line goes to the host and one comes back, followed by the
-ADC's samples for the time that has passed.
-"""
+"""The program that `sim` runs: stand-ins for the hardware, around the firmware. MicroPython runs it too."""
 
 import binascii
 import json
@@ -10,62 +6,12 @@ import sys
 import time
 from array import array
 
-import micropython
+import sim_files
+from sim_world import world
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
-
-
-def _unlock_heap() -> bool:
-    """The firmware locks it against its own allocations, which these stand-ins are not."""
-    micropython.heap_lock()
-    was_locked = bool(micropython.heap_unlock())
-    if was_locked:
-        micropython.heap_unlock()
-    return was_locked
-
-
-class World:
-    def __init__(self) -> None:
-        self.now_us = 0
-        self.pressed: list[int] = []
-        self.received = b""
-        self.capture: Capture | None = None
-        self._report: dict[str, Any] = {}
-
-    def note(self, kind: str, first: "Any", second: "Any" = None) -> None:
-        was_locked = _unlock_heap()
-        self._report.setdefault(kind, []).append((first, second))
-        if was_locked:
-            micropython.heap_lock()
-
-    def wait_us(self, duration_us: int) -> None:
-        was_locked = _unlock_heap()
-        self._exchange(duration_us)
-        if was_locked:
-            micropython.heap_lock()
-
-    def _exchange(self, duration_us: int) -> None:
-        capture, report, self._report = self.capture, self._report, {}
-        report["wait_us"] = duration_us
-        self.now_us += duration_us
-        if capture:
-            due = (self.now_us - capture.started_us) * capture.rate_hz // 1_000_000
-            report["adc"] = capture.started_us, capture.written, due - capture.written, capture.rate_hz
-        print(json.dumps(report))
-        line = sys.stdin.buffer.readline()
-        if not line:
-            sys.exit()
-        answer = json.loads(line)
-        self.pressed = answer["pressed"]
-        if capture:
-            capture.take(array("H", sys.stdin.buffer.read(2 * report["adc"][2])))
-        data = sys.stdin.buffer.read(answer["serial"]) if answer["serial"] else b""
-        self.received += data
-
-
-world = World()
 
 
 class Capture:
@@ -78,10 +24,10 @@ class Capture:
 
     def start(self) -> None:
         self.started_us, self.written = world.now_us, 0
-        world.capture = self
+        world.sampler = self
 
     def stop(self) -> None:
-        world.capture = None
+        world.sampler = None
 
     close = stop
 
@@ -197,7 +143,9 @@ class port:
 def main() -> None:
     modules: Any = sys.modules
     modules["machine"], modules["utime"] = machine, utime
+    sim_files.install()
     from tapper_firmware import app
 
+    world.resume()
     with open("installed.json") as file:
         app.main(port, *json.load(file))

@@ -1,0 +1,83 @@
+"""The simulated board's line to the host, which owns the rig. MicroPython runs this too.
+
+Time is virtual. Whenever the firmware waits, a report goes to the host. The answer comes with the ADC's
+samples for the time that has passed, and until then the board stands still.
+"""
+
+import json
+import sys
+from array import array
+
+import micropython
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+
+class _UnlockedHeap:
+    """The firmware locks the heap against its own allocations, which the stand-ins' are not."""
+
+    def __init__(self) -> None:
+        self._locks = 0  # a bit for each level of nesting
+
+    def __enter__(self) -> None:
+        micropython.heap_lock()
+        self._locks = self._locks << 1 | bool(micropython.heap_unlock())
+        if self._locks & 1:
+            micropython.heap_unlock()
+
+    def __exit__(self, kind: "Any", error: "Any", trace: "Any") -> None:
+        if self._locks & 1:
+            micropython.heap_lock()
+        self._locks >>= 1
+
+
+unlocked_heap = _UnlockedHeap()
+
+
+class World:
+    def __init__(self) -> None:
+        self.now_us = 0
+        self.pressed: list[int] = []
+        self.received = b""
+        self.sampler: Any = None  # has `started_us`, `rate_hz`, `written` and `take(samples)`
+        self.file_operations_left = 0  # until the power is cut; 0 for never
+        self._report: dict[str, Any] = {}
+
+    def note(self, kind: str, first: "Any", second: "Any" = None) -> None:
+        with unlocked_heap:
+            self._report.setdefault(kind, []).append((first, second))
+
+    def wait_us(self, duration_us: int) -> None:
+        with unlocked_heap:
+            sampler, report, self._report = self.sampler, self._report, {}
+            report["wait_us"] = duration_us
+            self.now_us += duration_us
+            count = 0
+            if sampler:
+                count = (self.now_us - sampler.started_us) * sampler.rate_hz // 1_000_000 - sampler.written
+                report["adc"] = sampler.started_us, sampler.written, count, sampler.rate_hz
+            print(json.dumps(report))
+            self.resume(count)
+
+    def resume(self, samples: int = 0) -> None:
+        line = sys.stdin.buffer.readline()
+        if not line:
+            sys.exit()
+        answer = json.loads(line)
+        self.pressed = answer["pressed"]
+        self.file_operations_left = answer["cut_after"] or self.file_operations_left
+        if samples:
+            self.sampler.take(array("H", sys.stdin.buffer.read(2 * samples)))
+        if answer["serial"]:
+            self.received += sys.stdin.buffer.read(answer["serial"])
+
+    def before_file_operation(self) -> None:
+        if self.file_operations_left == 1:
+            self.note("power_lost", True)
+            self.wait_us(0)  # the host ends this process instead of answering
+        self.file_operations_left = max(self.file_operations_left - 1, 0)
+
+
+world = World()
