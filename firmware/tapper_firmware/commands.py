@@ -40,7 +40,7 @@ class Commands:
     def status(self) -> "Reply":
         instrument = self._instrument
         gc.collect()
-        model = instrument.model
+        model, log = instrument.model, instrument.log
         return {
             "build": self._build,
             "python": sys.implementation.name + " " + ".".join(map(str, sys.implementation.version[:3])),
@@ -50,6 +50,7 @@ class Commands:
             "fault": instrument.fault,
             "boot": instrument.boot,
             "taps": instrument.taps,
+            "log": {"row": log.row, "point": log.point, "free_bytes": max(log.free_bytes, 0)},
             "labels": model and instrument.memory.learned_labels,
             "ram_bytes": gc.mem_alloc(),  # type: ignore[attr-defined]
         }
@@ -75,14 +76,28 @@ class Commands:
         return {"size": len(waveform) * 2, "data": _as_text(chunk)}
 
     def read(self, file: str, offset: int) -> "Reply":
-        """A piece of the "model" or of what was "learned". A missing file is empty."""
+        """A piece of the "model", of what was "learned", or of a log. A missing file is empty."""
         try:
-            with open(_FILES[file], "rb") as stream:
+            with open(_FILES.get(file) or self._instrument.log.path_of(file), "rb") as stream:
                 size = stream.seek(0, 2)
                 stream.seek(offset)
                 return {"size": size, "data": _as_text(stream.read(_CHUNK_BYTES))}
         except OSError:
             return {"size": 0, "data": ""}
+
+    def logs(self) -> "Reply":
+        """Closes the log's last file, and names them all."""
+        self._instrument.log.seal()
+        return {"names": self._instrument.log.names()}
+
+    def checksum(self, log: str) -> "Reply":
+        return {"crc": self._instrument.log.checksum(log)}
+
+    def clear(self, log: str, checksum: str) -> None:
+        self._instrument.log.clear(log, checksum)
+
+    def end_row(self) -> None:
+        self._instrument.end_row()
 
     def label(self, boot: int, tap: int, label: int) -> "Reply":
         return {"applied": self._instrument.label(boot, tap, label)}

@@ -11,9 +11,9 @@ if TYPE_CHECKING:
 _SOUND, _DEFECT, _BOTH = 1, 2, 3
 # For each chord, the least hold in ms for each action. A very long hold is a tapper in a bag.
 GESTURES = {
-    _SOUND: ((0, "sound"), (5000, None)),
+    _SOUND: ((0, "sound"), (1500, "end_row"), (5000, None)),
     _DEFECT: ((0, "defect"), (1500, "undo"), (5000, None)),
-    _BOTH: ((0, None), (2000, "new_site"), (8000, "restore"), (12_000, None)),
+    _BOTH: ((0, "show_place"), (2000, "new_site"), (8000, "restore"), (12_000, None)),
 }
 
 
@@ -43,6 +43,10 @@ class Controls:
         self._stage = 0 if released else stage
         if released and action in ("sound", "defect"):
             self._label(action)
+        elif released and action == "end_row":
+            self._instrument.end_row()
+        elif released and action == "show_place":
+            self._instrument.show_place()
         elif released and action:
             self._instrument.amend(action)
 

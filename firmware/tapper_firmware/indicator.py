@@ -11,30 +11,30 @@ class Indicator:
         self._leds = [Pin(pins[name], Pin.OUT, value=0) for name in LEDS]
         self._buzzer = PWM(Pin(pins["buzzer"]), freq=2000, duty_u16=0) if "buzzer" in pins else None
         self.audible = False
-        self._pattern: tuple = ()
+        self.pattern: tuple = ()
         self._step = 0
         self._step_ends = 0
 
     def show(self, pattern: tuple) -> None:
         """Takes effect at once, and allocates nothing."""
-        self._pattern = pattern
+        self.pattern = pattern
         self._enter(0)
 
     def update(self) -> None:
-        if self._step < len(self._pattern) and ticks_diff(ticks_ms(), self._step_ends) >= 0:
+        if self._step < len(self.pattern) and ticks_diff(ticks_ms(), self._step_ends) >= 0:
             self._enter(self._step + 1)
 
     def buzz_ms(self) -> int:
         """How long the present pattern sounds. The sensor would take that for a tap."""
         elapsed_ms = sounded_ms = 0
         if self._buzzer and self.audible:
-            for duration_ms, _, tone_hz in self._pattern:
+            for duration_ms, _, tone_hz in self.pattern:
                 elapsed_ms += duration_ms
                 sounded_ms = elapsed_ms if tone_hz else sounded_ms
         return sounded_ms
 
     def _enter(self, step: int) -> None:
-        duration_ms, lit, tone_hz = self._pattern[step] if step < len(self._pattern) else (0, 0, 0)
+        duration_ms, lit, tone_hz = self.pattern[step] if step < len(self.pattern) else (0, 0, 0)
         for led in self._leds:
             led.value(lit & 1)
             lit >>= 1

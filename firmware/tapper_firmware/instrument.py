@@ -8,10 +8,12 @@ import micropython
 from utime import ticks_diff, ticks_us
 
 from tapper_firmware import quality, storage
-from tapper_firmware.listener import NO_TAP, TAP, CoilListener, HandListener
+from tapper_firmware.learning.reference import SOUND
+from tapper_firmware.listener import NO_TAP, NOTHING, TAP, CoilListener, HandListener
+from tapper_firmware.log import Log
 from tapper_firmware.memory import Memory
 from tapper_firmware.model import Model
-from tapper_firmware.patterns import PATTERNS
+from tapper_firmware.patterns import PATTERNS, place_pattern
 from tapper_firmware.playback import Playback
 from tapper_firmware.settings import Settings
 from tapper_firmware.striker import Striker
@@ -25,7 +27,8 @@ if TYPE_CHECKING:
     from tapper_firmware.indicator import Indicator
     from tapper_firmware.ports import Capture, Coil
 
-_SLACK_MS = 25  # how long the main loop may be away without losing a sample
+_SLACK_MS = 70  # with the hold-off, enough to write the log between quick taps
+_WARN_EVERY_TAPS = 25
 _MAX_RING = 16384
 
 
@@ -53,7 +56,15 @@ class Instrument:
         self.taps = 0
         self.last_tap: dict[str, Any] = {}
         self.waveform: array | None = None
+        self.log = Log(self.boot)
         self._reload()
+        if (self.log.row, self.log.point) != (1, 0):
+            self.show_place()
+
+    @property
+    def idle(self) -> bool:
+        """Nothing is under way, and nothing waits to be written."""
+        return not (self.log.pending or (self.listener and self.listener.active))
 
     def ready(self) -> Model:
         if not self.model:
@@ -69,8 +80,10 @@ class Instrument:
             self._reload()
             raise
         self.model.path = storage.MODEL
+        self.log.measure()
 
     def close(self) -> None:
+        self.log.seal()
         if self.capture:
             self.capture.close()
         self.model = self.memory = self.capture = self.listener = self.waveform = None
@@ -99,13 +112,23 @@ class Instrument:
             self._indicator.show(())
 
     def poll(self) -> None:
-        heard = self.listener.poll() if self.listener else None
-        if heard == TAP or heard == NO_TAP:  # noqa: SIM109 - a tuple would be allocated at every turn
-            self._judge(self.listener.trigger) if heard == TAP else self._miss()
-            self.listener.done(self.model.cutter.onset, self.model.cutter.peak)
-            self.listener.hush(self._indicator.buzz_ms())
-            self._report("tap", self.last_tap)
-            gc.collect()  # now, while a hand hammer is still bouncing
+        listener = self.listener
+        heard = listener.poll() if listener else NOTHING
+        if heard == NOTHING:
+            if not (listener and listener.busy):
+                self.log.write_if_due(just_tapped=False)
+            return
+        if heard == TAP:
+            self._judge(listener.trigger)
+            listener.done(self.model.cutter.onset, self.model.cutter.peak)
+        else:
+            self._miss(quality.MISSING if heard == NO_TAP else quality.LOST)
+            listener.done(0, 0)
+        self._report("tap", self.last_tap)
+        # Slow work is best done now, while a hand hammer is still bouncing.
+        self.log.write_if_due(just_tapped=True)
+        gc.collect()
+        listener.hush(self._indicator.buzz_ms())
 
     def play(self, samples: array) -> None:
         """Takes `samples` through the same trigger and front end as the ADC's."""
@@ -116,7 +139,7 @@ class Instrument:
             trigger = Trigger(playback, lag, self.settings.values["min_swing"])
             while not trigger.poll():
                 if trigger.scanned >= len(samples):
-                    return self._miss()
+                    return self._miss(quality.MISSING)
                 playback.wait(playback.position() + trigger.samples(1))
             self._judge(trigger)
         finally:
@@ -125,6 +148,7 @@ class Instrument:
     def label(self, boot: int, tap: int, label: int) -> bool:
         model = self.ready()
         applied = self.memory.label([boot, tap], label)
+        self.log.add_label(boot, tap, label)  # even if resent: the power may have failed before this
         if applied:
             self.signal(PATTERNS["done"] + model.patterns[label])
             self._report("label", {"boot": boot, "id": tap, "label": label})
@@ -136,11 +160,20 @@ class Instrument:
         unlabelled = getattr(self.memory, action)()
         self.signal(PATTERNS["done"])
         if unlabelled:
+            self.log.add_label(unlabelled[0], unlabelled[1], None)
             self._report("label", {"boot": unlabelled[0], "id": unlabelled[1], "label": None})
+
+    def end_row(self) -> None:
+        self.log.end_row()
+        self.signal(PATTERNS["done"] + self._log_warning())
+
+    def show_place(self) -> None:
+        self.signal(self._log_warning() + place_pattern(self.log.row, self.log.point))
 
     def signal(self, pattern: tuple) -> None:
         self._indicator.show(pattern)
         if self.listener:
+            self.listener.pause()
             self.listener.hush(self._indicator.buzz_ms())
 
     def _reload(self) -> None:
@@ -154,6 +187,7 @@ class Instrument:
         self.close()
         self.model = model = Model(path)
         self.memory = Memory(model)
+        self.log.use(model)
         needed = model.rule["rise"] + len(model.cutter.samples) + model.rate_hz * _SLACK_MS // 1000
         size = 1024
         while size < min(needed, _MAX_RING):
@@ -188,12 +222,24 @@ class Instrument:
             self.waveform = cutter.waveform(trigger)
         if status not in quality.STRIKE_AGAIN:
             memory.remember([self.boot, self.taps], model.front_end.features, scorer.novelty)
+        self._log_tap()
         if status == quality.REFERENCE and self.settings.values["reference"]:
-            memory.add_to_reference([self.boot, self.taps])
+            memory.label([self.boot, self.taps], SOUND)
+            self.log.add_label(self.boot, self.taps, SOUND)
 
-    def _miss(self) -> None:
+    def _miss(self, status: str) -> None:
         self._indicator.show(PATTERNS["again"])
-        self._note(quality.MISSING)
+        self._note(status)
+        self._log_tap()
+
+    def _log_tap(self) -> None:
+        self.last_tap["logged"] = not self.log.full
+        if self.log.full or (self.log.low and not self.taps % _WARN_EVERY_TAPS):
+            self._indicator.show(self._log_warning() + self._indicator.pattern)
+        self.log.add_tap(self.last_tap, self.model)
+
+    def _log_warning(self) -> tuple:
+        return PATTERNS["log_full"] if self.log.full else PATTERNS["log_low"] if self.log.low else ()
 
     def _note(self, status: str) -> None:
         self.taps += 1

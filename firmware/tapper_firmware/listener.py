@@ -11,11 +11,14 @@ if TYPE_CHECKING:
     from tapper_firmware.ports import Capture
     from tapper_firmware.striker import Striker
 
-NOTHING, TAP, NO_TAP = 0, 1, 2
+NOTHING, TAP, NO_TAP, GAP = range(4)
+_RUN_MS = 3000  # after a tap, samples that went unread may have held the next
 _RESTART_AT = 1 << 27  # positions stay small integers, and within the DMA's count
 
 
 class HandListener:
+    busy = active = False
+
     def __init__(self, capture: "Capture", lag: int, settings: "dict[str, Any]") -> None:
         self._capture = capture
         self._lag = lag
@@ -25,8 +28,12 @@ class HandListener:
     def _listen(self) -> None:
         self._capture.start()
         self.trigger = Trigger(self._capture, self._lag, self._settings["min_swing"])
+        self._run_until = 0
 
     def poll(self) -> int:
+        scanned = self.trigger.scanned
+        if self.trigger.catch_up() and scanned < self._run_until:
+            return GAP
         if self.trigger.poll():
             return TAP
         if self.trigger.scanned > _RESTART_AT:
@@ -34,7 +41,14 @@ class HandListener:
         return NOTHING
 
     def done(self, tap_at: int, peak: int) -> None:
-        self.trigger.rest_after(tap_at, peak)
+        self.pause()
+        if peak:
+            self.trigger.rest_after(tap_at, peak)
+            self._run_until = tap_at + self.trigger.samples(_RUN_MS)
+
+    def pause(self) -> None:
+        """The user is at the buttons, not tapping."""
+        self._run_until = 0
 
     def hush(self, buzz_ms: int) -> None:
         if buzz_ms:
@@ -62,10 +76,19 @@ class CoilListener:
         self.wanted = False  # however many strikes are asked for, one waits
         self.busy = False
 
+    @property
+    def active(self) -> bool:
+        return self.wanted or self.busy
+
+    def pause(self) -> None:
+        pass
+
     def poll(self) -> int:
         if self._quiet_at is not None and ticks_diff(ticks_ms(), self._quiet_at) > 0:
             self._quiet_at = None
         if self.busy:
+            if self.trigger.catch_up():
+                return GAP
             if self.trigger.poll():
                 return TAP
             return NO_TAP if self.trigger.scanned >= self._give_up_at else NOTHING

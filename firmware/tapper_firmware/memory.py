@@ -4,7 +4,7 @@ from array import array
 
 from tapper_firmware import storage
 from tapper_firmware.learning.learner import Learner
-from tapper_firmware.learning.reference import SOUND, Reference
+from tapper_firmware.learning.reference import Reference
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -67,9 +67,6 @@ class Memory:
 
         self._change(learn, self._undo if earlier is not None else None)
         return True
-
-    def add_to_reference(self, tap: "list[int]") -> None:
-        self.label(tap, SOUND)
 
     def undo(self) -> "list[int] | None":
         """Takes back the last label, new site or restore. Returns the tap that lost its label, if any."""

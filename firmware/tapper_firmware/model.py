@@ -21,6 +21,8 @@ class Model:
             self.rule = header["onset"]
             self.signals = header["signals"]
             self.novelty_limit = header["novelty_limit"]
+            self.level_range = header["front_end"]["levels"], header["front_end"]["floor"]
+            self.log_header = image.read("log_header")
             self._state_at = image.sections["state"]
             self.cutter = Cutter(self.rule)
             self.front_end = FrontEnd(image)

@@ -51,9 +51,10 @@ class Cutter:
         """More of the last tap than the model uses, so that a later model can frame it differently."""
         capture = trigger.capture
         size = len(capture.ring)
-        before = max(size >> 4, self._before)
+        count = min(size >> 1, 4 * self._after)
+        before = max(count >> 3, self._before)
         first = max(self.onset - before, trigger.clear_from)
-        end = min(first + max(size >> 1, before + self._after), trigger.clear_until)
+        end = min(first + max(count, before + self._after), trigger.clear_until)
         capture.wait(end)
         samples = zeros("H", max(end - first, 0))
         copy_out(first, 0, capture.ring, size - 1, samples, len(samples), capture.top)

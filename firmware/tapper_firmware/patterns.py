@@ -14,6 +14,8 @@ PATTERNS = {
     "unlike": ((150, _DEFECT | _UNSURE, 1200),) + ((60, _UNSURE, 0), (90, _DEFECT | _UNSURE, 0)) * 19,
     "reference": ((40, _SOUND, 2000), (60, _SOUND, 0), (100, _DEFECT, 0), (100, _UNSURE, 0)),
     "done": ((80, _UNSURE, 2000), (80, _DEFECT, 3000), (80, _SOUND, 4000), (150, 0, 0)),
+    "log_low": ((400, _SOUND | _UNSURE, 600), (400, _DEFECT, 500)) * 2,
+    "log_full": ((100, _SOUND | _UNSURE, 600), (100, _DEFECT, 500)) * 2,
     "again": ((60, _ALL, 3000), (60, _ALL, 2000), (60, _ALL, 1200), (150, 0, 0), (180, _ALL, 0)),
 }
 
@@ -28,3 +30,12 @@ def level_pattern(level: int) -> tuple:
 def hold_pattern(stage: int) -> tuple:
     """One more LED for each stage that a held button has reached."""
     return ((30, (2 << stage) - 1, 3000), (15_000, (2 << stage) - 1, 0))
+
+
+def place_pattern(row: int, point: int) -> tuple:
+    """The unsure LED counts the row, then the sound LED the taps done in it: long for ten, short for one."""
+    steps: tuple = ((1000, 0, 0),)
+    for count, led in ((row, _UNSURE), (point, _SOUND)):
+        tens, ones = divmod(min(count, 299), 10)
+        steps += ((900, led, 0), (400, 0, 0)) * tens + ((200, led, 0), (400, 0, 0)) * ones + ((1000, 0, 0),)
+    return steps

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
 FOLDER = "tapper"
 MODEL = FOLDER + "/model"
 LEARNED = FOLDER + "/learned"
+LOG = FOLDER + "/log"
 BOOTS = FOLDER + "/boots"
 SETTINGS = FOLDER + "/settings"
 UPLOAD = FOLDER + "/upload"

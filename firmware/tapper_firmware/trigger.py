@@ -27,7 +27,6 @@ class Trigger:
         self.peak = 0  # of that block
         self.clear_from = 0  # the stretch around the trigger that no coil spike touches
         self.clear_until = NEVER
-        self.overruns = 0
         self._spikes: list[int] = []
         self._deaf_until = self.samples(SETTLE_MS)
         self._bounce_until = 0
@@ -42,12 +41,17 @@ class Trigger:
         self._spikes = spikes
         self.clear_until = spikes[0] if spikes else NEVER
 
+    def catch_up(self) -> bool:
+        """Skips what the ring has overwritten, or soon will. True if a tap could have been in it."""
+        oldest = self.capture.position() - self._mask * 7 // 8
+        if self.scanned >= oldest:
+            return False
+        self.scanned = oldest
+        return oldest > self._deaf_until
+
     def poll(self) -> bool:
         """True once a block has a tap in it."""
         position = self.capture.position()
-        if position - self.scanned > self._mask // 2:
-            self.overruns += 1
-            self.scanned = position - self._mask // 4
         while True:
             while self.scanned >= self.clear_until:
                 self.clear_from = self._spikes[1] + self._lag

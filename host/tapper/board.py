@@ -37,6 +37,7 @@ class BoardTap:
     value: float | None = None  # a moisture model's estimate, in percent
     peak: int | None = None
     noise: int | None = None
+    logged: bool = True
     latency_us: int | None = None  # from the last sample to the LED
 
     @classmethod
@@ -94,6 +95,9 @@ class Board:
     def restore(self) -> None:
         """Goes back to the model as it was flashed."""
         self.link.request("restore")
+
+    def end_row(self) -> None:
+        self.link.request("end_row")
 
     def label_last_tap(self, name: str) -> None:
         model, event = self.model(learned=False), self.link.request("verdict")

@@ -3,6 +3,7 @@
 import itertools
 import re
 from pathlib import Path
+from typing import Any
 
 from tapper.audio import Recording, write_recording
 from tapper.errors import DataError
@@ -36,27 +37,28 @@ class Collection:
         name = next(name for name in names if not (self.folder / name).exists())
         write_recording(self.folder / name, recording)
         cells = {"file": name, **cells}
-        self._widen([column for column, cell in cells.items() if column not in self._columns and cell != ""])
+        if any(cell != "" and column not in self._columns for column, cell in cells.items()):
+            self.rewrite([*self.rows(), cells])
+            return name
         row = as_csv([[cells.get(column, "") for column in self._columns]], self._delimiter).encode()
         with self._table.open("a+b") as table:
             table.seek(-1, 2)
             table.write(row if table.read(1) in b"\r\n" else b"\n" + row)
         return name
 
-    def relabel(self, name: str, label: str) -> None:
-        self._widen([] if "label" in self._columns else ["label"])
-        rows = read_table(self._table, "file").rows
-        for row in rows:
-            if row[self._columns.index("file")] == name:
-                row[self._columns.index("label")] = label
-        self._rewrite(rows)
+    def rows(self) -> list[dict[str, Any]]:
+        return [dict(zip(self._keys(), row, strict=True)) for row in read_table(self._table, "file").rows]
 
-    def _widen(self, columns: list[str]) -> None:
-        if columns:
-            rows = read_table(self._table, "file").rows
-            self._columns = self._columns + columns
-            self._rewrite([row + [""] * len(columns) for row in rows])
+    def rewrite(self, rows: list[dict[str, Any]]) -> None:
+        """Keeps the table's title and separator, and adds any column that `rows` fill."""
+        keys = self._keys()
+        keys += dict.fromkeys(
+            key for row in rows for key, cell in row.items() if cell != "" and key not in keys
+        )
+        self._columns += keys[len(self._columns) :]
+        lines = [self._columns, *([row.get(key, "") for key in keys] for row in rows)]
+        text = read_table(self._table, "file").title + as_csv(lines, self._delimiter)
+        write_whole(self._table, text.encode(), durable=True)
 
-    def _rewrite(self, rows: list[list[str]]) -> None:
-        title = read_table(self._table, "file").title
-        write_whole(self._table, (title + as_csv([self._columns, *rows], self._delimiter)).encode())
+    def _keys(self) -> list[str]:
+        return [column or f"unnamed {index}" for index, column in enumerate(self._columns)]

@@ -4,12 +4,14 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import groupby
 
 import numpy as np
 
 from tapper.audio import Recording, read_rate, read_recording
 from tapper.errors import DataError
 from tapper.features import from_levels, levels
+from tapper.logs import read_log
 from tapper.manifest import Entry
 from tapper.onset import cut, find_strikes
 from tapper.progress import progress
@@ -95,6 +97,8 @@ def load_tap_sets(entries: Sequence[Entry], recipes: Sequence[Recipe], varied: b
 
     No waveform is kept, so memory stays small however many taps there are.
     """
+    if any(entry.logged for entry in entries):
+        return [_with_logged_taps(entries, recipe) for recipe in recipes]
     before = max(recipe.before for recipe in recipes) + _JITTER
     after = max(recipe.after for recipe in recipes) + _JITTER
     stride = -(-len(entries) // _FILES_VARIED)
@@ -136,6 +140,35 @@ def taps_in(
         clipped = _is_clipped(recording, onset_s, recipe.after / recipe.rate_hz)
         tap = Tap(entry, number, onset_s, quality.CLIPPED if clipped else strike.status, strike.peak)
         yield tap, cut(signal, strike.onset - before, before + after).copy()
+
+
+def _with_logged_taps(entries: Sequence[Entry], recipe: Recipe) -> TapSet:
+    """A log holds levels and no waveforms, so it serves only the recipe that it was made with."""
+    taps, parts = [], []
+    for logged, run in groupby(entries, lambda entry: entry.logged):
+        if not logged:
+            recorded = load_taps(list(run), recipe)
+            taps += recorded.taps
+            parts.append(recorded.levels)
+            continue
+        for name, rows in groupby(run, lambda entry: entry.path):
+            log = read_log(name)
+            if log.recipe != recipe:
+                raise DataError(
+                    f"{name} was logged with other features; use the model that was pulled with it"
+                )
+            for entry in rows:
+                if entry.tap not in log.taps:
+                    raise DataError(f"{name} has no tap {entry.tap}")
+                tap = log.taps[entry.tap]
+                status = tap.status if tap.status in quality.STRIKE_AGAIN else quality.OK
+                taps.append(Tap(entry, tap.id, tap.time_s, status))
+                parts.append(np.zeros(recipe.levels, np.float32) if tap.levels is None else tap.levels)
+    return TapSet(recipe, taps, np.vstack(parts))
+
+
+def logged_recipe(entries: Sequence[Entry]) -> Recipe | None:
+    return next((read_log(entry.path).recipe for entry in entries if entry.logged), None)
 
 
 def _levels_at(rows: np.ndarray, onset: int, recipe: Recipe, stretch: float = 1.0) -> np.ndarray:

@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
+from tapper import logs
 from tapper.audio import SUFFIXES
 from tapper.errors import DataError
 from tapper.tables import read_table
@@ -27,6 +28,11 @@ class Entry:
     x: float = math.nan
     y: float = math.nan
     synthetic: bool = False
+    tap: int | None = None  # which one, in a board's log
+
+    @property
+    def logged(self) -> bool:
+        return self.tap is not None
 
     @property
     def path(self) -> Path:
@@ -76,18 +82,23 @@ def in_natural_order(labels: Iterable[str]) -> list[str]:
 def _from_table(path: Path) -> list[Entry]:
     table = read_table(path, "file")
     folder = path.parent
-    texts = zip(*map(table.texts, ("file", "label", "group", "source")), strict=True)
+    texts = zip(*map(table.texts, ("file", "label", "group", "source", "tap")), strict=True)
     rows = zip(table.lines, texts, table.numbers("x"), table.numbers("y"), strict=True)
-    entries, first_lines = [], dict[str, int]()
-    for line, (file, label, group, source), x, y in rows:
+    entries, first_lines = [], dict[tuple[str, int | None], int]()
+    for line, (file, label, group, source, number), x, y in rows:
         if not file:
             raise DataError(f"{path}, line {line}: no file is named")
         name = os.path.normpath(file.replace("\\", "/")).replace(os.sep, "/")
-        if first_lines.setdefault(name, line) != line:
-            raise DataError(f"{path}, line {line}: {name} is already listed on line {first_lines[name]}")
+        if name.endswith(logs.SUFFIX) and not number.isdecimal():
+            raise DataError(f"{path}, line {line}: a log needs the number of its tap, in the tap column")
+        tap = int(number) if name.endswith(logs.SUFFIX) else None
+        if first_lines.setdefault((name, tap), line) != line:
+            raise DataError(f"{path}, line {line}: {name} is already listed on line {first_lines[name, tap]}")
         if not os.path.isfile(os.path.join(folder, name)):
             raise DataError(f"{path}, line {line}: {name} does not exist")
-        entries.append(Entry(folder, name, tidy_name(label), tidy_name(group), x, y, source == SYNTHETIC))
+        entries.append(
+            Entry(folder, name, tidy_name(label), tidy_name(group), x, y, source == SYNTHETIC, tap)
+        )
     return entries
 
 

@@ -7,6 +7,7 @@ from tapper.files import write_whole
 from tapper_export.model import Model
 from tapper_firmware.container import MAGIC
 
+SUFFIX = ".tapper"
 MAX_MODEL_BYTES = 256 << 20
 
 

@@ -45,11 +45,15 @@ def board_image(model: Model | Recipe) -> bytes:
         )
         own = {"source": json.dumps(asdict(recipe)).encode(), "state": b""}
         limit = 0
+    source_id = hashlib.sha256(own["source"]).hexdigest()[:8]
+    own["log_header"] = json.dumps(
+        {"model": source_id, "recipe": asdict(recipe), "classes": classes}
+    ).encode()
     shape, sections = tables.front_end(recipe, projection, centre)
     header = {
         "type": "board image",
         "tables": container.TABLES,
-        "source_id": hashlib.sha256(own["source"]).hexdigest()[:8],
+        "source_id": source_id,
         "rate_hz": recipe.rate_hz,
         "onset": {name: getattr(recipe, name) for name in ("lag", "rise", "before", "after")},
         "front_end": shape,

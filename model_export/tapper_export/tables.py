@@ -40,6 +40,7 @@ def front_end(
     shape = {
         "views": views,
         "frame": max(view.size for view in recipe.views),
+        "levels": recipe.levels,
         "envelope": recipe.envelope,
         "floor": -round(recipe.floor_db * DECIBEL),
         # After the levels come the projection's padding, and a frame that is about to be averaged.

@@ -1,6 +1,7 @@
 """The commands that work with a board."""
 
 import json as jsonlib
+import time
 from pathlib import Path
 from typing import Annotated
 
@@ -93,16 +94,22 @@ def replay(
 
 
 def pull(
-    output: Annotated[Path, Option("--output", "-o", help="The model file to write.")] = Path(
-        "learned.tapper"
-    ),
+    output: Annotated[
+        Path | None,
+        Option("--output", "-o", help="A folder; by default survey-DATE. NAME.tapper gets the model alone."),
+    ] = None,
     device: Device = None,
+    keep: Annotated[bool, Option("--keep", help="Leave the log on the board too.")] = False,
 ) -> None:
-    """Fetch the board's model, with all that it has learned."""
+    """Fetch the board's log, and its model with all that it has learned."""
     from tapper import pulling
 
-    pulled = pulling.pull(output, device)
-    print(f"Wrote {pulled.model}, which has learned from {pulled.labels} labels on the board")
+    output = output or Path(time.strftime("survey-%Y-%m-%d"))
+    pulled = pulling.pull(output, device, keep=keep)
+    if pulled.model != output:
+        print(f"Added {pulled.taps} taps to {output}")
+    if pulled.model:
+        print(f"Wrote {pulled.model}, which has learned from {pulled.labels} labels on the board")
 
 
 def teach(

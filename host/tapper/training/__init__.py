@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
-from tapper.dataset import TapSet, choose_profile, load_tap_sets
+from tapper.dataset import TapSet, choose_profile, load_tap_sets, logged_recipe
 from tapper.errors import DataError
 from tapper.manifest import in_natural_order, labelled_entries, tidy_name
 from tapper.recipe import impact_and_ring, mfcc, named_recipe
@@ -31,6 +31,8 @@ def train(
 def read_candidates(data: str | Path, features: str | None, profile_name: str | None) -> dict[str, TapSet]:
     """The labelled taps under the named features, or else under each choice that a board runs in time."""
     entries = labelled_entries(data)
+    if recipe := logged_recipe(entries):
+        return {"the logged levels": load_tap_sets(entries, [recipe])[0]}
     profile = choose_profile(entries, profile_name)
     if features:
         recipes = {features: named_recipe(features, profile)}

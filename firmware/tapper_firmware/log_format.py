@@ -1,0 +1,80 @@
+"""The tap log's bytes. docs/formats.md describes them.
+
+A log file is a run of batches. The first holds JSON about the model; the others hold records.
+"""
+
+import struct
+from binascii import crc32
+
+from tapper_firmware import quality
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator, Sequence
+
+MAGIC = b"TAPG\x01"  # the last byte is the version
+TAP, BARE_TAP, LABEL, ROW_END = 1, 2, 3, 4  # a bare tap has no levels
+TAP_FIELDS = "<BIIBBB"  # kind, id, ms since power-on, status, class, confidence or similarity in percent
+LABEL_FIELDS = "<BIIB"  # kind, boot, id, class
+NO_CLASS = 255
+# Stored by position: add to the end only.
+STATUSES = (
+    quality.OK,
+    quality.UNSURE,
+    quality.REFERENCE,
+    quality.LIKE,
+    quality.UNLIKE,
+    quality.CLIPPED,
+    quality.WEAK,
+    quality.DOUBLE,
+    quality.MISSING,
+    quality.LOST,
+    quality.EARLY,
+)
+TRAILER_BYTES = 8
+_LEVEL_BYTES = 96  # lets a Pico hold 10,000 taps
+_LEAST_BITS = 5
+
+
+def level_bits(levels: int) -> int:
+    return max(min(8 * _LEVEL_BYTES // levels, 8), _LEAST_BITS)
+
+
+def pack_levels(levels: "Sequence[int]", count: int, floor: int) -> bytearray:
+    """Each level in equal steps from `floor` to 0, lowest bit first."""
+    bits = level_bits(count)
+    steps, half = (1 << bits) - 1, -floor // 2
+    packed, word, filled = bytearray(), 0, 0
+    for index in range(count):
+        word |= ((levels[index] - floor) * steps + half) // -floor << filled
+        filled += bits
+        if filled >= 8:
+            packed.append(word & 255)
+            word >>= 8
+            filled -= 8
+    if filled:
+        packed.append(word)
+    return packed
+
+
+def batch(body: bytes, row: int, point: int) -> bytes:
+    """Ends with the place to resume, so that a board finds it in a file's last bytes."""
+    data = struct.pack("<H", len(body)) + body + struct.pack("<HH", min(row, 65535), min(point, 65535))
+    return data + struct.pack("<I", crc32(data))
+
+
+def place_in(trailer: bytes) -> "tuple[int, int]":
+    row, point, _ = struct.unpack("<HHI", trailer)
+    return row, point
+
+
+def bodies(data: bytes) -> "Iterator[bytes]":
+    if data[: len(MAGIC)] != MAGIC:
+        raise ValueError("made by a newer Tapper" if data[:4] == MAGIC[:4] else "not a Tapper log")
+    start = len(MAGIC)
+    while start < len(data):
+        end = start + 2 + int.from_bytes(data[start : start + 2], "little") + TRAILER_BYTES
+        if data[end - 4 : end] != struct.pack("<I", crc32(data[start : end - 4])):
+            raise ValueError(f"damaged or cut short at byte {start}")
+        yield data[start + 2 : end - TRAILER_BYTES]
+        start = end
