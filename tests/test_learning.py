@@ -105,6 +105,13 @@ def test_a_rare_defect_keeps_its_recall():
     assert recalls(learner)[0] > before - 0.02
 
 
+def test_wrong_labels_do_not_swamp_a_good_model():
+    features, targets = taps(3000, (0.15, 0.85), seed=1)
+    learner = FloatLearner(trained())
+    teach(learner, features, targets ^ (np.random.default_rng(2).random(3000) < 0.1))
+    assert recalls(learner).min() > 0.9
+
+
 def test_long_use_leaves_clear_taps_sure():
     learner = FloatLearner(trained())
     scores = teach(learner, *taps(4000, seed=1))[-500:]

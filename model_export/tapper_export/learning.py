@@ -1,7 +1,7 @@
 """From a trained model to the state that the board learns from, and back.
 
 `Model.learning` is in standardised features, with the bias last in each root. Training stores `opening_root`,
-`centres`, `shares` and `temper`. A model that has learned adds `root`, `seen`, `confirmed` and `history`.
+`centres`, `shares` and `temper`. A model that has learned adds `root`, `seen`, `counts` and `history`.
 """
 
 from dataclasses import dataclass, replace
@@ -26,7 +26,7 @@ from tapper_firmware.learning.state import (
 GROWN_CLASSES = ("defect", "sound")  # of a model that grows from a reference
 _RIDGE = 0.03
 _SCORE_DEVIATIONS = 1.0, 6.0  # least and most, in log odds
-_TALLIES = ("history", "costs", "shares", "seen", "confirmed")
+_TALLIES = ("history", "costs", "shares", "seen", "counts")
 
 
 def prior(
@@ -76,13 +76,13 @@ def start(model: Model) -> Start:
     stored = model.learning
     costs = np.array([policy.DEFECT_COST if light == "defect" else 1 for light in signals(model.classes)])
     try:
-        history = [stored["temper"].item() * policy.ONE, *stored.get("history", np.zeros(3)).reshape(3)]
+        history = [stored["temper"].item() * policy.ONE, *stored.get("history", np.zeros(4)).reshape(4)]
         tallies = {
             "history": np.array(history),
             "costs": costs * policy.ONE,
             "shares": stored["shares"].reshape(classes) * policy.ONE,
             "seen": stored.get("seen", np.zeros(classes)).reshape(classes),
-            "confirmed": stored.get("confirmed", np.zeros(classes)).reshape(classes),
+            "counts": stored.get("counts", np.zeros(classes)).reshape(classes),
         }
         opening_root = stored["opening_root"].reshape(width, width)
         return Start(
@@ -146,7 +146,7 @@ def learned_model(origin: Model | Recipe, state: bytes) -> Model:
         "temper": history[:1] / policy.ONE,
         "history": history[1:],
         "seen": _load(tables.seen, 0),
-        "confirmed": _load(tables.confirmed, 0),
+        "counts": _load(tables.counts, 0),
     }
     return replace(
         model,

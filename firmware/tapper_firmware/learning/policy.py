@@ -16,12 +16,12 @@ MAX_MARGIN = 8.0  # log odds; a model that is surer than this of its own trainin
 BIAS_VARIANCE = 0.03  # at the start, as a part of the variance of a typical score
 
 # Places in `history`.
-TEMPER, LAST_LABEL, RUN, LABELS = range(4)
+TEMPER, LAST_LABEL, LAST_AGREED, RUN, LABELS = range(5)
 
 _C = 0.004
 _PHI = 0.5  # a confidence of 0.69
 _SURE_MARGIN = 2.5  # asked of right verdicts, or scores would shrink with the covariance until none was sure
-_WORST_MARGIN = -2.0  # a worse mistake teaches no more, as its label may be a slip
+_WORST_MARGIN = -2.0  # a worse mistake teaches no more
 _CENTRE_MARGIN = 2.0
 _REHEARSED = 2  # classes for each label, which bounds an update's time
 _CENTRE_TAPS = 10  # about how many a centre remembers
@@ -30,6 +30,8 @@ _RUN_LABELS = 20  # the steps in a run of one label are halved once this many ha
 _SHARE_TAPS = 10  # the shares of the classes in training count as this many taps
 _SHARE_MEMORY_TAPS = 1000
 _MAX_RARITY = 10.0
+_FAMILIAR_TAPS = 200  # after this many at a site, a label against a sure verdict is likely a slip
+_SLIP_TRUST = 0.3
 
 
 class Policy:
@@ -39,7 +41,7 @@ class Policy:
     costs: "Any"  # this and the rest have an entry for each class
     shares: "Any"
     seen: "Any"  # labels at this site, up to _CENTRE_TAPS
-    confirmed: "Any"  # labels at this site that agreed with the verdict
+    counts: "Any"  # labels at this site that show how common their class is
 
     def learn(self, features: "Any", label: int) -> None:
         classes = range(len(self.costs))
@@ -53,18 +55,19 @@ class Policy:
         margin, rival = min((self._margin(tap, label, other), other) for other in others)
         wanted = [min(max(self._lead(other, label), _CENTRE_MARGIN), MAX_MARGIN) for other in others]
 
-        self._count(label, margin > 0)
+        self._record(label, margin > 0)
         # Corrections are the hardest taps, and often all there is to learn from, so they ask for less.
         surplus = margin - _SURE_MARGIN if margin > 0 else max(margin, _WORST_MARGIN)
-        self._step(tap, label, rival, surplus, _C * self._importance(label))
-        if margin > 0:
-            self._confirm(label)
+        familiar = sum(self.counts) >= _FAMILIAR_TAPS and self.seen[label] == _CENTRE_TAPS
+        trust = _SLIP_TRUST if familiar and margin < _WORST_MARGIN else 1.0
+        self._step(tap, label, rival, surplus, _C * trust * self._importance(label))
 
         # A class with no label from this site follows the others part of the way there.
         rate = 1 / (self.seen[label] + 1)
         rates = [0.0 if seen else rate * _SITE_SHIFT for seen in self.seen]
         rates[label] = rate
-        self._move_centres(tap, label, rates)
+        if margin > 0 or not familiar:
+            self._move_centres(tap, label, rates)
 
         threatened = sorted(
             (self._lead(other, label) - want, other, want) for other, want in zip(others, wanted)
@@ -77,25 +80,27 @@ class Policy:
         self._reopen_covariance()
         self.history[RUN] = 0
         for label in range(len(self.costs)):
-            self.seen[label] = self.confirmed[label] = 0
+            self.seen[label] = self.counts[label] = 0
 
-    def _count(self, label: int, agreed: bool) -> None:
+    def _record(self, label: int, agreed: bool) -> None:
         history = self.history
         history[RUN] = history[RUN] + int(agreed) if label == history[LAST_LABEL] else 0
-        history[LAST_LABEL] = label
+        # Corrections alone show which class is hard, not which is common.
+        if agreed or history[LAST_AGREED]:
+            self._count(label)
+        history[LAST_LABEL], history[LAST_AGREED] = label, int(agreed)
         history[LABELS] += 1
         self.seen[label] = min(self.seen[label] + 1, _CENTRE_TAPS)
 
-    def _confirm(self, label: int) -> None:
-        """Corrections are left out of the shares: they show which class is hard, not which is common."""
-        self.confirmed[label] += 1
-        if sum(self.confirmed) > _SHARE_MEMORY_TAPS:
+    def _count(self, label: int) -> None:
+        self.counts[label] += 1
+        if sum(self.counts) > _SHARE_MEMORY_TAPS:
             for other in range(len(self.costs)):
-                self.confirmed[other] //= 2
+                self.counts[other] //= 2
 
     def _importance(self, label: int) -> float:
-        even_count = (sum(self.confirmed) + _SHARE_TAPS) / len(self.costs)
-        count = self.confirmed[label] + _SHARE_TAPS * self.shares[label] / ONE
+        even_count = (sum(self.counts) + _SHARE_TAPS) / len(self.costs)
+        count = self.counts[label] + _SHARE_TAPS * self.shares[label] / ONE
         rarity = even_count / max(count, even_count / _MAX_RARITY)
         return rarity * self.costs[label] / ONE / (1 + self.history[RUN] / _RUN_LABELS)
 

@@ -47,7 +47,7 @@ class State:
             tables.append(memoryview(self.words)[start : start + size])
             start += size
         self.mean, self.weights, self.history, self.costs, self.shares = tables[:5]
-        self.seen, self.confirmed, self.centres, self.root, self.opening_root = tables[5:]
+        self.seen, self.counts, self.centres, self.root, self.opening_root = tables[5:]
 
     def overwrite(self, data: bytes) -> None:
         header_bytes = 4 * _HEADER_WORDS
@@ -79,5 +79,5 @@ def blank(features: int, classes: int, root_size: "float | None") -> State:
 
 def _sizes(features: int, classes: int, learns: bool) -> "list[int]":
     width = features + 1
-    learning = [4] + [classes] * 4 + [classes * width, width * width, width * (width + 1) // 2]
+    learning = [5] + [classes] * 4 + [classes * width, width * width, width * (width + 1) // 2]
     return [features, classes * width] + [size * int(learns) for size in learning]
