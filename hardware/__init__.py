@@ -1,0 +1,1 @@
+"""The circuit: its parts, its schematic and its simulation."""
