@@ -6,17 +6,23 @@ from typing import Any
 # Imported on first use, so that `tapper --help` does not wait for NumPy.
 _MODULES = {
     "TapperError": "errors",
+    "calibrate_speed": "thickness",
     "connect": "board",
     "evaluate": "evaluation",
+    "export": "exporting",
     "flash": "flashing",
     "load_model": "models",
+    "map_survey": "survey.maps",
+    "measure_thickness": "thickness",
     "predict": "prediction",
     "pull": "pulling",
     "record": "recording",
     "replay": "replaying",
+    "review_survey": "survey.walk",
     "run_demo": "demo",
     "save_model": "models",
     "train": "training",
+    "write_report": "report",
 }
 __all__ = sorted(_MODULES)
 

@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from tapper.cli import boards, modelling, online
+from tapper.cli import boards, export, modelling, online, thickness
 from tapper.errors import TapperError
 
 app = typer.Typer(
@@ -20,12 +20,14 @@ app.command()(boards.record)
 app.command()(modelling.train)
 app.command()(modelling.evaluate)
 app.command()(modelling.predict)
+app.command()(export.export)
 app.command()(boards.flash)
 app.command()(boards.replay)
 app.command()(boards.teach)
 app.command()(boards.pull)
 app.command()(boards.settings)
 app.command()(online.online)
+app.command()(thickness.thickness)
 app.command()(boards.get_image)
 
 
