@@ -1,0 +1,80 @@
+"""Finding the loudest tap in a buffer, for the firmware's own onset rule to cut out."""
+
+from tapper_firmware import quality
+from tapper_firmware.frontend import zeros
+from tapper_firmware.onset import Cutter
+from tapper_firmware.swings import largest_swing
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from array import array
+    from typing import Any
+
+    from tapper_firmware.frontend import FrontEnd
+
+_FLAT = -1  # the mask of a buffer that is not a ring
+
+
+class Strike:
+    """To the cutter, this is both the trigger that fired and the capture behind it."""
+
+    top = 65535
+    clear_from = -(1 << 29)  # there is no coil spike to keep clear of
+    clear_until = 1 << 29
+    noise = 0  # weak strikes are judged here, once the onset is known
+
+    def __init__(self, rule: "dict[str, int]") -> None:
+        self.cutter = Cutter(rule)
+        self.capture = self
+        self.onset = self.peak = self.block_from = self._position = 0
+        self._lag, self._before, self._after = rule["lag"], rule["before"], rule["after"]
+        self._reach = rule["rise"] + self._before + 2 * self._lag  # back from the peak
+        size = 1
+        while size <= self._reach + self._before + self._after + self._block(1 << 29):
+            size *= 2
+        self.ring = zeros("H", size)
+
+    def find(self: "Any", samples: "array", front_end: "FrontEnd") -> str:
+        """Leaves the tap in `cutter`, and returns the strike's status."""
+        lag, block = self._lag, self._block(len(samples))
+        swings = [
+            largest_swing(max(first, lag), 0, samples, _FLAT, first + block, lag)
+            for first in range(0, len(samples) - block + 1, block)
+        ]
+        if len(swings) < 2:
+            return quality.MISSING
+        self.peak, noise = max(swings), sorted(swings)[len(swings) // 5]
+        if self.peak * 2 <= noise * quality.TRIGGER_HALVES:
+            return quality.MISSING
+        first = swings.index(self.peak) * block
+        origin = max(first - self._reach, 0)
+        self._load(memoryview(samples)[origin : first + block + self._after])
+        self.block_from = max(first - origin, lag)
+        status = self.cutter.cut(self, front_end)
+        self.onset = origin + self.cutter.onset
+        # A short buffer may ring from end to end, and be quiet only just before its onset.
+        end = max(min(self.onset - lag, len(samples)), lag)
+        noise = min(noise, largest_swing(max(end - quality.LEAD, lag), 0, samples, _FLAT, end, lag))
+        return quality.WEAK if status != quality.CLIPPED and quality.is_weak(self.peak, noise) else status
+
+    def _block(self, count: int) -> int:
+        return max(min(self._after, count // 2) // quality.ENVELOPE_BLOCKS, 2 * self._lag)
+
+    def _load(self, samples: memoryview) -> None:
+        """Beyond its ends, the signal stays where it is."""
+        self._position, self._last = len(samples), samples[-1]
+        memoryview(self.ring)[: len(samples)] = samples
+        for index in range(-self._before, 0):
+            self.ring[index] = samples[0]
+
+    def wait(self, position: int) -> None:
+        ring, mask, last = self.ring, len(self.ring) - 1, self._last
+        for index in range(self._position, position):
+            ring[index & mask] = last
+        self._position = max(position, self._position)
+
+    def position(self) -> int:
+        return self._position
+
+    def lost(self) -> bool:
+        return False
