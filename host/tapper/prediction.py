@@ -20,6 +20,7 @@ class Verdict:
     label: str
     confidence: float
     status: str
+    value: float | None = None  # a moisture model's estimate in percent: its levels' mean by probability
 
 
 def predict(model: Model | str | Path, *paths: str | Path) -> list[Verdict]:
@@ -30,19 +31,28 @@ def predict(model: Model | str | Path, *paths: str | Path) -> list[Verdict]:
 
 
 def verdicts(model: Model, taps: TapSet) -> list[Verdict]:
-    scores = model.scores(model.features(taps.levels))
-    odds = np.sort(np.exp(scores - scores.max(axis=1, keepdims=True)))
+    scores = _log_odds(model, taps)
+    odds = np.exp(scores - scores.max(axis=1, keepdims=True))
     confidences = 1 / odds.sum(axis=1)
-    sure = odds[:, -2] * model.sure_odds <= 1
+    values = (odds @ model.values * confidences).tolist() if model.values else [None] * len(odds)
+    sure = np.sort(odds)[:, -2] * model.sure_odds <= 1
     if model.axes:
         sure &= model.novelty(taps.levels) <= model.axes.limit
     results = []
-    for tap, best, confidence, is_sure in zip(
-        taps.taps, scores.argmax(axis=1), confidences, sure, strict=True
+    for tap, best, confidence, is_sure, value in zip(
+        taps.taps, scores.argmax(axis=1), confidences, sure, values, strict=True
     ):
         if not tap.found:
             results.append(Verdict(tap, "", 0.0, tap.status))
             continue
         status = quality.UNSURE if tap.status == quality.OK and not is_sure else tap.status
-        results.append(Verdict(tap, model.classes[best], float(confidence), status))
+        results.append(Verdict(tap, model.classes[best], float(confidence), status, value))
     return results
+
+
+def _log_odds(model: Model, taps: TapSet) -> np.ndarray:
+    if not model.estimator:
+        return model.scores(model.features(taps.levels))
+    from tapper.estimators import class_scores, load_estimator
+
+    return class_scores(load_estimator(model), taps.features) * model.estimator_gain

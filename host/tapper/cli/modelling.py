@@ -8,7 +8,15 @@ from typer import Argument, Option
 from tapper.cli.options import Data, Json, ModelFile, Profile
 from tapper.cli.output import counted, print_json, print_scores, print_table
 
-Kind = Annotated[str, Option("--model", metavar="KIND", help="The kind of model.")]
+Kind = Annotated[
+    str,
+    Option(
+        "--model",
+        metavar="KIND",
+        help="lda or an online learner such as scw2, which a board runs; "
+        "or knn, bayes, svm2, svm3, svm-rbf, mlp, mlp-wide or stack, which it does not.",
+    ),
+]
 Features = Annotated[
     str | None, Option(help="bands, mfcc, psd, fusion or spectrum. By default, held-out groups decide.")
 ]
@@ -37,6 +45,9 @@ def train(
         f"Chose {facts['features']} up to {recipe.high_hz / 1000:g} kHz at {recipe.rate_hz / 1000:g} kS/s, "
         f"with {facts['setting']}"
     )
+    if model.values:
+        levels = (f"{name} {value:.2f}%" for name, value in zip(model.classes, model.values, strict=True))
+        print(f"Moisture: {', '.join(levels)}")
     if (facts["held_out"] or {}).get("by") != "group":
         print("No whole group could be held out, so its confidence is optimistic for a new structure.")
     print(f"Wrote {output}")
@@ -66,8 +77,11 @@ def predict(
 ) -> None:
     """Give a verdict for each tap."""
     from tapper import prediction
+    from tapper.models import load_model
     from tapper.tables import as_csv
 
+    loaded = load_model(model)
+    verdicts = prediction.predict(loaded, *paths)
     header = ["file", "tap", "time_s", "label", "confidence", "status"]
     rows = [
         [
@@ -78,8 +92,12 @@ def predict(
             round(v.confidence, 4),
             v.status,
         ]
-        for v in prediction.predict(model, *paths)
+        for v in verdicts
     ]
+    if loaded.values:
+        header.append("moisture_percent")
+        for row, verdict in zip(rows, verdicts, strict=True):
+            row.append("" if verdict.value is None else round(verdict.value, 2))
     if csv:
         print(as_csv([header, *rows]), end="")
     else:

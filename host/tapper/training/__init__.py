@@ -1,11 +1,13 @@
 """From labelled recordings to a model."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from tapper.dataset import TapSet, choose_profile, load_tap_sets, logged_recipe
 from tapper.errors import DataError
+from tapper.laboratory.contents import class_contents, read_contents
 from tapper.manifest import in_natural_order, labelled_entries, tidy_name
 from tapper.recipe import impact_and_ring, mfcc, named_recipe
 from tapper.training.fitting import fit
@@ -24,8 +26,21 @@ def train(
 ) -> Model:
     """`classes` gives the order of levels whose names do not sort by themselves, such as dry, damp, wet."""
     fitters(kind)  # refuses an unknown kind before the long read
+    contents = read_contents(data)
     candidates = read_candidates(data, features, profile)
-    return fit(candidates, kind, checked_classes(next(iter(candidates.values())), classes))
+    ordered, values = classes_and_values(next(iter(candidates.values())), classes, contents)
+    return replace(fit(candidates, kind, ordered), values=values)
+
+
+def classes_and_values(
+    taps: TapSet, order: Sequence[str], contents: Mapping[str, float]
+) -> tuple[tuple[str, ...], tuple[float, ...]]:
+    """Moisture levels run from dry to wet unless `order` is given, and each has its mean content."""
+    classes = checked_classes(taps, order)
+    means = class_contents(taps, classes, contents)
+    if means and not order:
+        classes = tuple(sorted(classes, key=means.__getitem__))
+    return classes, tuple(means[name] for name in classes if means)
 
 
 def read_candidates(data: str | Path, features: str | None, profile_name: str | None) -> dict[str, TapSet]:

@@ -12,11 +12,25 @@ from tapper.training.discriminant import discriminant
 DEFAULT_KIND = "lda"
 Fitter = Callable[[TapSet, np.ndarray], tuple[np.ndarray, np.ndarray]]  # gives weights and bias on features
 
+# The kinds in tapper.estimators, which run only on the host, with their settings.
+ESTIMATORS = {
+    "knn": "10 neighbours weighted by distance",
+    "bayes": "equal priors",
+    "svm2": "a quadratic kernel",
+    "svm3": "a cubic kernel",
+    "svm-rbf": "a Gaussian kernel",
+    "mlp": "25 hidden neurons",
+    "mlp-wide": "100 hidden neurons",
+    "stack": "KNN, naive Bayes, an SVM and a network under an LDA",
+}
+
 _SHRINKAGES = ((0.15, 0.3, 0.6), (0.05,))
 
 
 def fitters(kind: str) -> dict[str, Fitter]:
-    """By a description of the setting."""
+    """By a description of the setting. An estimator's linear fit only gives its novelty rule the axes."""
+    if kind in ESTIMATORS:
+        return {ESTIMATORS[kind]: partial(discriminant, shrinkages=_SHRINKAGES[0])}
     if kind == DEFAULT_KIND:
         return {
             f"shrinkage {', '.join(map(str, shrinkages))}": partial(discriminant, shrinkages=shrinkages)
@@ -25,7 +39,8 @@ def fitters(kind: str) -> dict[str, Fitter]:
     from tapper.online import LEARNERS
 
     if kind not in LEARNERS:
-        raise ModelError(f"there is no model kind {kind!r}; choose {', '.join([DEFAULT_KIND, *LEARNERS])}")
+        kinds = ", ".join([DEFAULT_KIND, *LEARNERS, *ESTIMATORS])
+        raise ModelError(f"there is no model kind {kind!r}; choose {kinds}")
     return {"the published settings": partial(_fit_online, LEARNERS[kind])}
 
 

@@ -1,0 +1,1 @@
+"""The moisture laboratory: weights, soaking steps and the ball drop."""
