@@ -69,7 +69,7 @@ def _write_folder(folder: Path, files: Files) -> None:
     for name in files.keys() - earlier:
         if os.path.lexists(folder / name):
             raise TapperError(
-                f"{folder / name} is not from an export, or has been edited; move it, or choose another folder"
+                f"{folder / name} is not from an export, or has been edited; move it or export elsewhere"
             )
     manifest = json.dumps({name: _digest(data) for name, data in sorted(files.items())}, indent=1)
     files = {_MANIFEST: manifest.encode(), **files}

@@ -65,7 +65,8 @@ def _header(model: Model, machine: Machine | None) -> str:
             "CONSTANT": machine.constant,
         }
     lines = "".join(f"#define TAPPER_{name} {_number(value)}\n" for name, value in settings.items())
-    return f"/* The model's sizes and settings. */\n#ifndef TAPPER_MODEL_H\n#define TAPPER_MODEL_H\n\n{lines}\n#endif\n"
+    guard = "#ifndef TAPPER_MODEL_H\n#define TAPPER_MODEL_H\n"
+    return f"/* The model's sizes and settings. */\n{guard}\n{lines}\n#endif\n"
 
 
 def _tables(model: Model, machine: Machine | None) -> str:
@@ -93,8 +94,8 @@ def _tables(model: Model, machine: Machine | None) -> str:
             _matrix_arrays(name, bands),
         ]
         views += (
-            f"    {{{view.size}, {len(view.offsets)}, {bool(view.averaged):d}, {name}_offsets, {name}_window, "
-            f"{_matrix(name, view.bands)}}},\n"
+            f"    {{{view.size}, {len(view.offsets)}, {bool(view.averaged):d}, "
+            f"{name}_offsets, {name}_window, {_matrix(name, view.bands)}}},\n"
         )
     parts.append(f"const tapper_view tapper_views[] = {{\n{views}}};\n")
     if machine:

@@ -44,7 +44,8 @@ def as_c(weights: np.ndarray, bias: np.ndarray) -> str:
     return (
         "/* The model's weights, with its scaling folded in. Written through m2cgen. */\n"
         f'#include "tapper_private.h"\n\n{functions}\n'
-        f"static const struct {{\n    int row;\n    float (*sum)(const float *);\n}} parts[] = {{\n{parts}}};\n\n"
+        f"static const struct {{\n    int row;\n    float (*sum)(const float *);\n"
+        f"}} parts[] = {{\n{parts}}};\n\n"
         f"void tapper_linear(const float *input, float *output) {{\n{starts}"
         "    for (size_t at = 0; at < sizeof parts / sizeof *parts; at++)\n"
         "        output[parts[at].row] += parts[at].sum(input);\n}\n"
@@ -69,7 +70,8 @@ def _functions(
 ) -> tuple[str, list[tuple[int, str]]]:
     """The functions' source, and the row to which each adds."""
     interpreter._cg = generator
-    functions, table = [], []
+    functions = []
+    table: list[tuple[int, str]] = []
     for row, values in enumerate(weights):
         columns = np.flatnonzero(values).tolist() or [0]
         terms = [mul(ast.FeatureRef(column), ast.NumVal(values[column])) for column in columns]
@@ -89,6 +91,6 @@ def _groups(items: list, size: int) -> list[list]:
 
 
 def runs(matrix: np.ndarray) -> tuple[list[int], list[int], np.ndarray]:
-    """Where each row's weights start and how many there are, without the zeros at its ends; and the weights."""
+    """The first column and the length of each row without the zeros at its ends, and those rows joined."""
     trimmed = [np.trim_zeros(row) for row in matrix]
     return (matrix != 0).argmax(axis=1).tolist(), [len(row) for row in trimmed], np.concatenate(trimmed)

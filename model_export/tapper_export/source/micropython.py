@@ -34,7 +34,7 @@ def micropython_files(
         raise ValueError("its features have no pre-emphasis, which the fixed-point front end always applies")
     weights, bias = _weights(model, machine)
     shape, sections = _tables(model, machine)
-    _check_heap(model, np.count_nonzero(weights), sections, heap_kb)
+    _check_heap(model, int(np.count_nonzero(weights)), sections, heap_kb)
 
     texts = templates("python")
     scripts = {name: texts.pop(name) for name in ("example.py", "selftest.py")}

@@ -3,7 +3,7 @@
 from tapper_firmware import quality
 from tapper_firmware.frontend import zeros
 from tapper_firmware.onset import Cutter
-from tapper_firmware.swings import largest_swing
+from tapper_firmware.swings import largest_swings
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -33,14 +33,12 @@ class Strike:
         while size <= self._reach + self._before + self._after + self._block(1 << 29):
             size *= 2
         self.ring = zeros("H", size)
+        self._unused = zeros("i", 1)
 
     def find(self: "Any", samples: "array", front_end: "FrontEnd") -> str:
         """Leaves the tap in `cutter`, and returns the strike's status."""
         lag, block = self._lag, self._block(len(samples))
-        swings = [
-            largest_swing(max(first, lag), 0, samples, _FLAT, first + block, lag)
-            for first in range(0, len(samples) - block + 1, block)
-        ]
+        swings = [self._swing(samples, at, at + block) for at in range(0, len(samples) - block + 1, block)]
         if len(swings) < 2:
             return quality.MISSING
         self.peak, noise = max(swings), sorted(swings)[len(swings) // 5]
@@ -53,9 +51,13 @@ class Strike:
         status = self.cutter.cut(self, front_end)
         self.onset = origin + self.cutter.onset
         # A short buffer may ring from end to end, and be quiet only just before its onset.
-        end = max(min(self.onset - lag, len(samples)), lag)
-        noise = min(noise, largest_swing(max(end - quality.LEAD, lag), 0, samples, _FLAT, end, lag))
+        noise = min(noise, self._swing(samples, self.onset - lag - quality.LEAD, self.onset - lag))
         return quality.WEAK if status != quality.CLIPPED and quality.is_weak(self.peak, noise) else status
+
+    def _swing(self, samples: "array", first: int, end: int) -> int:
+        """The largest between recorded samples."""
+        first = max(first, self._lag)
+        return largest_swings(first, 0, samples, _FLAT, self._lag, max(end - first, 0), self._unused, 0, 1)
 
     def _block(self, count: int) -> int:
         return max(min(self._after, count // 2) // quality.ENVELOPE_BLOCKS, 2 * self._lag)
@@ -76,5 +78,5 @@ class Strike:
     def position(self) -> int:
         return self._position
 
-    def lost(self) -> bool:
+    def lost(self, first: int) -> bool:
         return False
