@@ -82,9 +82,6 @@ class Stack(ClassifierMixin, BaseEstimator):
     def fit(self, features: np.ndarray, targets: np.ndarray) -> Self:
         raise ModelError("a stack needs folds that keep files whole; fit it with tapper.estimators.Trainer")
 
-    def decision_function(self, features: np.ndarray) -> np.ndarray:
-        return self.combiner.decision_function(self._opinions(features))
-
     def predict_proba(self, features: np.ndarray) -> np.ndarray:
         return self.combiner.predict_proba(self._opinions(features))
 
@@ -100,15 +97,13 @@ def class_scores(classifier: Any, features: np.ndarray) -> np.ndarray:
     """Taps x classes: log odds, but for a gain that held-out taps set."""
     if isinstance(classifier, Pipeline):
         return class_scores(classifier[-1], classifier[0].transform(features.astype(float)))
-    if not hasattr(classifier, "decision_function"):
-        # Ten neighbours cannot vouch for odds of more than about a hundred.
-        floor = 1e-2 if isinstance(classifier, KNeighborsClassifier) else 1e-12
-        return np.log(classifier.predict_proba(features) + floor)
+    if not isinstance(classifier, SVC):
+        # These see almost only zeros and ones, so their long odds mean nothing and would drag the gain down.
+        votes = isinstance(classifier, KNeighborsClassifier | LinearDiscriminantAnalysis | Stack)
+        return np.log(classifier.predict_proba(features) + (1e-2 if votes else 1e-12))
     decisions = classifier.decision_function(features)
     if decisions.ndim == 1:
         return np.column_stack([-decisions, decisions])
-    if not isinstance(classifier, SVC):
-        return decisions
     # Votes show no doubt, so each class scores its narrowest margin over any other.
     count = len(classifier.classes_)
     margins = np.full((len(features), count, count), np.inf)
