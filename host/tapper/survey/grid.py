@@ -78,7 +78,7 @@ class Grid:
         return points
 
     def width(self, walked: Sequence[Row]) -> int:
-        """Return rows start from here, so that a miscount stays in its own row. The last may be unfinished."""
+        """Return rows start here, so that a miscount stays in its row. The last may be unfinished."""
         counts = Counter(row.points for row in walked[:-1] or walked)
         return self.points_per_row or max(counts, key=counts.__getitem__, default=0)
 
