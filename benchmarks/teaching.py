@@ -31,7 +31,7 @@ from tapper_export.model import Model
 from tapper_export.recipe import Recipe, View
 
 viper.install()
-from tapper_firmware.learning.reference import DEFECT, LIKE, SOUND, SOUND_TAPS, Reference  # noqa: E402
+from tapper_firmware.learning.reference import DEFECT, LEAST_LIKE, SOUND, SOUND_TAPS, Reference  # noqa: E402
 
 CONCRETE = ("slabs", "decks", "fhwa")
 SETS = (*CONCRETE, "flanges")
@@ -225,7 +225,9 @@ def reference(data: Path) -> list[str]:
                     known.learn(tap, SOUND)
                 features, targets = features[rest], targets[rest]
                 taps = fixed(features)
-                unlike += [(known.similarity(tap) < LIKE, y) for tap, y in zip(taps, targets, strict=True)]
+                unlike += [
+                    (known.similarity(tap) < LEAST_LIKE, y) for tap, y in zip(taps, targets, strict=True)
+                ]
                 for used, tap in enumerate(taps, 1):
                     if learner := known.learn(tap, int(targets[used - 1])):
                         model = learned_model(here.recipe, learner.state())

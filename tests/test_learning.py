@@ -24,7 +24,7 @@ from tapper_export.recipe import Recipe, View
 
 viper.install()
 from tapper_firmware.learning.learner import Learner  # noqa: E402
-from tapper_firmware.learning.reference import DEFECT, LIKE, SOUND, SOUND_TAPS, Reference  # noqa: E402
+from tapper_firmware.learning.reference import DEFECT, LEAST_LIKE, SOUND, SOUND_TAPS, Reference  # noqa: E402
 
 WIDTH = 8
 SPREAD_DB = np.geomspace(1, 20, WIDTH)
@@ -235,8 +235,8 @@ def test_a_reference_keeps_its_false_alarm_rate_and_notices_a_different_tap():
     for seed in range(80):
         features, _ = taps(SOUND_TAPS + 25, (0, 1), seed=seed)
         reference = reference_of(features[:SOUND_TAPS])
-        alarms += [reference.similarity(fixed(tap)) < LIKE for tap in features[SOUND_TAPS:]]
-        found.append(reference.similarity(fixed(features[-1] + 3 * SPREAD_DB)) < LIKE)
+        alarms += [reference.similarity(fixed(tap)) < LEAST_LIKE for tap in features[SOUND_TAPS:]]
+        found.append(reference.similarity(fixed(features[-1] + 3 * SPREAD_DB)) < LEAST_LIKE)
     assert 0.02 < np.mean(alarms) < 0.07
     assert np.mean(found) > 0.9
 

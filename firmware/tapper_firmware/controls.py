@@ -8,12 +8,12 @@ if TYPE_CHECKING:
     from tapper_firmware.indicator import Indicator
     from tapper_firmware.instrument import Instrument
 
-_SOUND, _DEFECT, _BOTH = 1, 2, 3
+_SOUND_KEY, _DEFECT_KEY, _BOTH_KEYS = 1, 2, 3
 # For each chord, the least hold in ms for each action. A very long hold is a tapper in a bag.
 GESTURES = {
-    _SOUND: ((0, "sound"), (1500, "end_row"), (5000, None)),
-    _DEFECT: ((0, "defect"), (1500, "undo"), (5000, None)),
-    _BOTH: ((0, "show_place"), (2000, "new_site"), (8000, "restore"), (12_000, None)),
+    _SOUND_KEY: ((0, "sound"), (1500, "end_row"), (5000, None)),
+    _DEFECT_KEY: ((0, "defect"), (1500, "undo"), (5000, None)),
+    _BOTH_KEYS: ((0, "show_place"), (2000, "new_site"), (8000, "restore"), (12_000, None)),
 }
 
 

@@ -8,13 +8,11 @@ import micropython
 from utime import ticks_diff, ticks_us
 
 from tapper_firmware import quality, storage
-from tapper_firmware.learning.reference import SOUND
-from tapper_firmware.listener import NO_TAP, NOTHING, TAP, CoilListener, HandListener
+from tapper_firmware.listener import HEARD, NO_TAP, NOTHING, CoilListener, HandListener
 from tapper_firmware.log import Log
 from tapper_firmware.memory import Memory
 from tapper_firmware.model import Model
 from tapper_firmware.patterns import PATTERNS, place_pattern
-from tapper_firmware.playback import Playback
 from tapper_firmware.settings import Settings
 from tapper_firmware.striker import Striker
 from tapper_firmware.trigger import Trigger
@@ -27,7 +25,7 @@ if TYPE_CHECKING:
     from tapper_firmware.indicator import Indicator
     from tapper_firmware.ports import Capture, Coil
 
-_SLACK_MS = 70  # with the hold-off, enough to write the log between quick taps
+_SLACK_MS = 30  # with the hold-off, enough to write the log between quick taps
 _WARN_EVERY_TAPS = 25
 _MAX_RING = 16384
 
@@ -54,6 +52,7 @@ class Instrument:
         self.fault = ""  # why there is no model
         self.boot = storage.count_boot()
         self.taps = 0
+        self.trial = 0  # the number of a tap that only tests the striker
         self.last_tap: dict[str, Any] = {}
         self.waveform: array | None = None
         self.log = Log(self.boot)
@@ -83,7 +82,7 @@ class Instrument:
         self.log.measure()
 
     def close(self) -> None:
-        self.log.seal()
+        self.log.use(None)
         if self.capture:
             self.capture.close()
         self.model = self.memory = self.capture = self.listener = self.waveform = None
@@ -118,7 +117,7 @@ class Instrument:
             if not (listener and listener.busy):
                 self.log.write_if_due(just_tapped=False)
             return
-        if heard == TAP:
+        if heard == HEARD:
             self._judge(listener.trigger)
             listener.done(self.model.cutter.onset, self.model.cutter.peak)
         else:
@@ -132,6 +131,8 @@ class Instrument:
 
     def play(self, samples: array) -> None:
         """Takes `samples` through the same trigger and front end as the ADC's."""
+        from tapper_firmware.playback import Playback
+
         lag = self.ready().rule["lag"]
         self.capture.stop()
         try:
@@ -202,7 +203,7 @@ class Instrument:
         # With the heap locked, no collection can delay the verdict.
         micropython.heap_lock()
         try:
-            status = cutter.cut(trigger)
+            status = cutter.cut(trigger, model.front_end)
             model.front_end.compute(cutter.samples, cutter.envelope)
             verdict = scorer.judge(model.front_end, memory.brain, memory.novelty_limit)
             if status != quality.OK:
@@ -223,9 +224,9 @@ class Instrument:
         if status not in quality.STRIKE_AGAIN:
             memory.remember([self.boot, self.taps], model.front_end.features, scorer.novelty)
         self._log_tap()
-        if status == quality.REFERENCE and self.settings.values["reference"]:
-            memory.label([self.boot, self.taps], SOUND)
-            self.log.add_label(self.boot, self.taps, SOUND)
+        if status == quality.REFERENCE and self.settings.values["reference"] and self.taps != self.trial:
+            memory.label([self.boot, self.taps], model.signals.index("sound"))
+            self.log.add_label(self.boot, self.taps, model.signals.index("sound"))
 
     def _miss(self, status: str) -> None:
         self._indicator.show(PATTERNS["again"])
@@ -233,10 +234,12 @@ class Instrument:
         self._log_tap()
 
     def _log_tap(self) -> None:
+        if self.taps == self.trial:
+            return
         self.last_tap["logged"] = not self.log.full
         if self.log.full or (self.log.low and not self.taps % _WARN_EVERY_TAPS):
             self._indicator.show(self._log_warning() + self._indicator.pattern)
-        self.log.add_tap(self.last_tap, self.model)
+        self.log.add_tap(self.last_tap)
 
     def _log_warning(self) -> tuple:
         return PATTERNS["log_full"] if self.log.full else PATTERNS["log_low"] if self.log.low else ()

@@ -4,34 +4,34 @@ import micropython
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from tapper_firmware.viper_types import ptr32
+    from tapper_firmware.viper_types import ptr16, ptr32
 
 
 @micropython.viper
-def transform(total: int, x: int, table: ptr32, vector: ptr32, out: ptr32):
-    """`table` holds rows, columns and a shift, then each row's offset and weights.
+def transform(total: int, x: int, table: ptr16, vector: ptr32, out: ptr32):
+    """`table` holds rows, columns and a shift, then each row's offset in two halves, and its weights.
 
-    Its maker keeps each sum in 32 bits, and pads the columns to a multiple of four: that makes a
-    multiply-add 20 cycles instead of 46.
+    Signed entries have 32768 added, as viper loads 16 bits unsigned. The table's maker keeps each sum in
+    32 bits, and pads the columns to a multiple of four: that makes a multiply-add 23 cycles instead of 49.
     """
     end = int(vector) + table[1] * 4
-    weights = ptr32(int(table) + 12)
+    weights = ptr16(int(table) + 6)
     for row in range(table[0]):
-        total = weights[0]
+        total = (weights[0] - 32768 << 16) + weights[1]
         x = int(vector)
         while end - x:
             values = ptr32(x)
             x = ptr32(x)[0]
-            total = weights[1] * x + total
+            total = (weights[2] - 32768) * x + total
             x = values[1]
-            total = weights[2] * x + total
+            total = (weights[3] - 32768) * x + total
             x = values[2]
-            total = weights[3] * x + total
+            total = (weights[4] - 32768) * x + total
             x = values[3]
-            total = weights[4] * x + total
-            weights = ptr32(int(weights) + 16)
+            total = (weights[5] - 32768) * x + total
+            weights = ptr16(int(weights) + 8)
             x = int(values) + 16
-        weights = ptr32(int(weights) + 4)
+        weights = ptr16(int(weights) + 4)
         out[row] = total >> table[2]
 
 

@@ -25,19 +25,20 @@ class Link:
 
     def poll(self, handle: "Callable[[str, dict[str, Any]], dict[str, Any]]") -> bool:
         """Reads one line at most, so that a flood cannot starve the instrument. True if there was input."""
-        read, line = self._console.read, self._line
-        for count in range(len(line)):
-            byte = read()
+        read, line, length, room = self._console.read, self._line, self._length, frames.MAX_REQUEST_BYTES
+        byte = read()
+        if byte < 0:
+            return False
+        # A line that is too long overwrites itself, and fails its checksum.
+        while byte != 10:
+            line[length] = byte
+            length += 1
+            byte = read() if length < room else -1
             if byte < 0:
-                return count > 0
-            if byte == 10:
-                length, self._length = self._length, 0
-                if length <= len(line):
-                    self._answer(frames.decode(bytes(line[:length])), handle)
-                break
-            if self._length < len(line):
-                line[self._length] = byte
-            self._length = min(self._length, len(line)) + 1
+                self._length = length % room
+                return True
+        self._length = 0
+        self._answer(frames.decode(bytes(line[:length])), handle)
         return True
 
     def _answer(self, request: "Any", handle: "Callable[[str, dict[str, Any]], dict[str, Any]]") -> None:

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from tapper_firmware.ports import Capture
     from tapper_firmware.striker import Striker
 
-NOTHING, TAP, NO_TAP, GAP = range(4)
+NOTHING, HEARD, NO_TAP, GAP = range(4)
 _RUN_MS = 3000  # after a tap, samples that went unread may have held the next
 _RESTART_AT = 1 << 27  # positions stay small integers, and within the DMA's count
 
@@ -35,7 +35,7 @@ class HandListener:
         if self.trigger.catch_up() and scanned < self._run_until:
             return GAP
         if self.trigger.poll():
-            return TAP
+            return HEARD
         if self.trigger.scanned > _RESTART_AT:
             self._listen()
         return NOTHING
@@ -90,7 +90,7 @@ class CoilListener:
             if self.trigger.catch_up():
                 return GAP
             if self.trigger.poll():
-                return TAP
+                return HEARD
             return NO_TAP if self.trigger.scanned >= self._give_up_at else NOTHING
         if self._striker.rested() and self.wanted and self._quiet_at is None:
             self._strike()
@@ -108,7 +108,8 @@ class CoilListener:
         self.wanted, self.busy = False, True
         capture.start()
         self.trigger = trigger = Trigger(capture, self._lag, self._settings["min_swing"])
-        capture.wait(trigger.samples(SETTLE_MS + 1))
+        # Waiting for a fresh sample makes the position the present, even where samples come in blocks.
+        capture.wait(max(trigger.samples(SETTLE_MS + 1), capture.position() + 1))
         before = capture.position()
         self._striker.fire(pulse_ms)
         after = capture.position()

@@ -10,12 +10,14 @@ from tapper_firmware import log_format, quality, storage
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterator
     from typing import Any
 
     from tapper_firmware.model import Model
 
 _BATCH_MS = 1000  # between writes in a quick run of taps
 _OLDEST_MS = 1400  # a record is on the flash within 2 s, even if its write takes a slow erase
+_LAST_STEP_MS = 65  # after a verdict; a later one could cost the next of ten taps a second
 _BATCH_BYTES = 4096
 _FILE_BYTES = 128 * 1024
 _RESERVE_BYTES = 64 * 1024  # for a new model, and for what is learned
@@ -30,7 +32,8 @@ class Log:
         self._files_started = 0
         self._path = ""  # of the file that is still growing
         self._size = 0
-        self._header = b""
+        self._model: Any = None
+        self._writing: Iterator[None] | None = None
         self._pending = bytearray()
         self._oldest_ms = 0
         self._written_ms: int | None = None
@@ -57,13 +60,13 @@ class Log:
         block_bytes, _, _, free_blocks = os.statvfs(storage.FOLDER)[:4]
         self.free_bytes = min(block_bytes * free_blocks, 1 << 29) - _RESERVE_BYTES
 
-    def use(self, model: "Model") -> None:
+    def use(self, model: "Model | None") -> None:
         """Each file describes one model."""
         self.seal()
-        self._header = model.log_header
+        self._model = model
 
-    def add_tap(self, tap: "dict[str, Any]", model: "Model") -> None:
-        status = tap["status"]
+    def add_tap(self, tap: "dict[str, Any]") -> None:
+        model, status = self._model, tap["status"]
         bare = "peak" not in tap
         percent = tap.get("similarity", round(100 * tap.get("confidence", 0)))
         fields = log_format.STATUSES.index(status), tap.get("label", log_format.NO_CLASS), percent
@@ -86,20 +89,20 @@ class Log:
             self._add(bytes([log_format.ROW_END]), urgent=True)
 
     def write_if_due(self, just_tapped: bool) -> None:
+        """Each step of a write may wait for one erase, and the ring outlasts two. The rest waits its turn."""
         now = ticks_ms()
         if self._written_ms is not None and ticks_diff(now, self._written_ms) >= _BATCH_MS:
             self._written_ms = None
-        if self._pending and (
-            (just_tapped and self._written_ms is None)
-            or ticks_diff(now, self._oldest_ms) >= _OLDEST_MS
-            or len(self._pending) >= _BATCH_BYTES
-        ):
-            self._write()
+        if not self._pending:
+            return
+        overdue = ticks_diff(now, self._oldest_ms) >= _OLDEST_MS or len(self._pending) >= _BATCH_BYTES
+        if overdue or (just_tapped and (self._writing or self._written_ms is None)):
+            while self._step() and ticks_diff(ticks_ms(), now) < _LAST_STEP_MS:
+                pass
 
     def seal(self) -> None:
         """Later records go to a new file."""
-        if self._pending:
-            self._write()
+        self._write()
         self._path = ""
 
     def names(self) -> "list[str]":
@@ -137,27 +140,49 @@ class Log:
                 self._write()
 
     def _write(self) -> None:
+        for _ in range(2):  # a batch under way, then what came since
+            while self._pending and self._step():
+                pass
+
+    def _step(self) -> bool:
+        """True while there is more to do."""
+        self._writing = self._writing or self._steps()
+        try:
+            next(self._writing)
+            return True
+        except OSError:
+            self.free_bytes = 0  # the records wait in RAM for room
+        except StopIteration:
+            pass
+        self._writing = None
+        self._written_ms = ticks_ms()
+        return False
+
+    def _steps(self) -> "Iterator[None]":
+        count, path, size = len(self._pending), self._path, self._size
         data = log_format.batch(bytes(self._pending), self.row, self.point)
-        path, size = self._path, self._size
+        started_ms, self._path = ticks_ms(), ""  # after an interruption, a new file takes the batch
         if not path or size >= _FILE_BYTES:
             self._files_started += 1
             path, size = f"{storage.LOG}/{self._boot:06d}-{self._files_started:05d}", 0
-            about = struct.pack("<I", self._boot) + self._header
-            data = log_format.MAGIC + log_format.batch(about, self.row, self.point) + data
-        self._written_ms = self._oldest_ms = ticks_ms()
+            about = struct.pack("<I", self._boot) + self._model.read("log_header")
+            data = log_format.LOG_MAGIC + log_format.batch(about, self.row, self.point) + data
         try:
             with open(path, "ab") as file:
-                file.write(data)
-        except OSError:
-            self.free_bytes = 0  # the records wait in RAM for room
-            return
-        self._path, self._size, self._pending = path, size + len(data), bytearray()
+                yield
+                file.write(data[:1])  # littlefs copies the file's last block,
+                yield
+                file.write(data[1:])  # may need another,
+                yield  # and on closing may compact its folder
+        finally:
+            self._oldest_ms = started_ms
+        self._path, self._size, self._pending = path, size + len(data), self._pending[count:]
         self.free_bytes -= len(data) + (0 if size else _BATCH_BYTES)  # a new file starts a new block
 
     def _find_place(self) -> None:
         for name in reversed(self.names()):
             with open(self.path_of(name), "rb") as file:
-                if file.seek(0, 2):  # a power cut can leave a new file empty
+                if file.seek(0, 2) > log_format.TRAILER_BYTES:  # a power cut can leave a new file empty
                     file.seek(-log_format.TRAILER_BYTES, 2)
                     self.row, self.point = log_format.place_in(file.read())
                     return

@@ -12,7 +12,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator, Sequence
 
-MAGIC = b"TAPG\x01"  # the last byte is the version
+LOG_MAGIC = b"TAPG\x01"  # the last byte is the version
 TAP, BARE_TAP, LABEL, ROW_END = 1, 2, 3, 4  # a bare tap has no levels
 TAP_FIELDS = "<BIIBBB"  # kind, id, ms since power-on, status, class, confidence or similarity in percent
 LABEL_FIELDS = "<BIIB"  # kind, boot, id, class
@@ -69,12 +69,14 @@ def place_in(trailer: bytes) -> "tuple[int, int]":
 
 
 def bodies(data: bytes) -> "Iterator[bytes]":
-    if data[: len(MAGIC)] != MAGIC:
-        raise ValueError("made by a newer Tapper" if data[:4] == MAGIC[:4] else "not a Tapper log")
-    start = len(MAGIC)
+    if data[: len(LOG_MAGIC)] != LOG_MAGIC:
+        raise ValueError("made by a newer Tapper" if data[:4] == LOG_MAGIC[:4] else "not a Tapper log")
+    start = len(LOG_MAGIC)
     while start < len(data):
         end = start + 2 + int.from_bytes(data[start : start + 2], "little") + TRAILER_BYTES
+        if end > len(data):
+            return  # an interrupted write, which the board repeated in its next file
         if data[end - 4 : end] != struct.pack("<I", crc32(data[start : end - 4])):
-            raise ValueError(f"damaged or cut short at byte {start}")
+            raise ValueError(f"damaged at byte {start}")
         yield data[start + 2 : end - TRAILER_BYTES]
         start = end

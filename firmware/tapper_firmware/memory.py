@@ -4,7 +4,6 @@ from array import array
 
 from tapper_firmware import storage
 from tapper_firmware.learning.learner import Learner
-from tapper_firmware.learning.reference import Reference
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -113,13 +112,23 @@ class Memory:
         return header, self.brain.state()
 
     def _set(self, header: "dict[str, Any]", state: bytes) -> None:
-        self.brain = None  # frees its RAM first
-        self.brain = Learner(state) if header["brain"] == "learner" else Reference.from_state(state)
+        self._set_brain(header["brain"] == "learner", state)
         self.novelty_limit = header["novelty_limit"]
         self._labels = header["labels"]
 
     def _set_as_flashed(self) -> None:
-        self.brain = None
-        state = self._model.flashed_state()
-        self.brain = Learner(state) if state else Reference(len(self._model.front_end.features))
+        state = self._model.read("state")  # empty if the board is to start from a reference
+        self._set_brain(bool(state), state)
         self.novelty_limit = self._model.novelty_limit
+
+    def _set_brain(self, is_learner: bool, state: bytes) -> None:
+        if not is_learner:
+            from tapper_firmware.learning.reference import Reference  # 5 kB that a trained model never needs
+
+            self.brain = (
+                Reference.from_state(state) if state else Reference(len(self._model.front_end.features))
+            )
+        elif isinstance(self.brain, Learner):
+            self.brain.restore(state)
+        else:
+            self.brain = Learner(state)

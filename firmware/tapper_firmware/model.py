@@ -22,8 +22,7 @@ class Model:
             self.signals = header["signals"]
             self.novelty_limit = header["novelty_limit"]
             self.level_range = header["front_end"]["levels"], header["front_end"]["floor"]
-            self.log_header = image.read("log_header")
-            self._state_at = image.sections["state"]
+            self._sections = {name: image.sections[name] for name in ("state", "log_header")}
             self.cutter = Cutter(self.rule)
             self.front_end = FrontEnd(image)
             self.scorer = Scorer(image)
@@ -31,8 +30,9 @@ class Model:
             level_pattern(each) if isinstance(each, int) else PATTERNS[each] for each in self.signals
         ]
 
-    def flashed_state(self) -> bytes:
-        """The learner as it was trained, or nothing if the board is to start from a reference."""
+    def read(self, section: str) -> bytes:
+        """What is seldom needed stays on the flash."""
+        position, size = self._sections[section]
         with open(self.path, "rb") as file:
-            file.seek(self._state_at[0])
-            return file.read(self._state_at[1])
+            file.seek(position)
+            return file.read(size)

@@ -1,16 +1,20 @@
 """Cutting a triggered tap out of the ring, by the model's onset rule, and judging the strike."""
 
+from micropython import const
 from utime import ticks_us
 
 from tapper_firmware import quality
 from tapper_firmware.frontend import zeros
-from tapper_firmware.swings import copy_out, first_swing_of, largest_swing
+from tapper_firmware.swings import copy_out, first_swing_of, largest_swings
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from array import array
 
+    from tapper_firmware.frontend import FrontEnd
     from tapper_firmware.trigger import Trigger
+
+_BLOCKS_A_STEP = const(4)  # each step costs 10,000 cycles of bytecode
 
 
 class Cutter:
@@ -28,16 +32,13 @@ class Cutter:
         self.noticed_us = 0  # when the last sample was seen to be in,
         self.behind = 0  # and how many more had come by then
 
-    def cut(self, trigger: "Trigger") -> str:
-        """Waits for the last sample, fills `samples` and returns the strike's status. Allocates nothing."""
+    def cut(self, trigger: "Trigger", front_end: "FrontEnd") -> str:
+        """Fills `samples` as they come in, and returns the strike's status. Allocates nothing."""
         capture = trigger.capture
         mask = len(capture.ring) - 1
-        self._follow(trigger, mask)
+        clipped = self._follow(trigger, front_end, mask)
         first, end = self.onset - self._before, self.onset + self._after
-        self.behind = capture.position() - end
-        self.noticed_us = ticks_us()
-        clipped = copy_out(first, 0, capture.ring, mask, self.samples, len(self.samples), capture.top)
-        if capture.lost() or capture.position() - min(first, self.onset - self._rise) > mask:
+        if capture.lost(first) or capture.position() - min(first, self.onset - self._rise) > mask:
             return quality.LOST
         if first < trigger.clear_from or end > trigger.clear_until:
             return quality.EARLY
@@ -57,13 +58,15 @@ class Cutter:
         end = min(first + max(count, before + self._after), trigger.clear_until)
         capture.wait(end)
         samples = zeros("H", max(end - first, 0))
-        copy_out(first, 0, capture.ring, size - 1, samples, len(samples), capture.top)
-        return samples if capture.position() - first < size and not capture.lost() else None
+        copy_out(first, 0, capture.ring, size - 1, samples, 0, len(samples), capture.top)
+        return samples if capture.position() - first < size and not capture.lost(first) else None
 
-    def _follow(self, trigger: "Trigger", mask: int) -> None:
-        """Measures the envelope as the samples come in, and starts again whenever it finds a larger peak."""
+    def _follow(self, trigger: "Trigger", front_end: "FrontEnd", mask: int) -> bool:
+        """Works while it waits, and starts again at any larger peak. Returns whether the tap was clipped."""
         capture, lag, block = trigger.capture, self._lag, self._after // quality.ENVELOPE_BLOCKS
-        ring, first, swing = capture.ring, trigger.block_from, trigger.peak
+        ring, top, samples = capture.ring, capture.top, self.samples
+        step = block * _BLOCKS_A_STEP
+        first, swing, clipped = trigger.block_from, trigger.peak, False
         self.peak = 0
         while swing > self.peak:
             self.peak = swing
@@ -71,9 +74,18 @@ class Cutter:
             earliest = max(peak_at - self._rise, trigger.clear_from, lag)
             level = (swing + quality.ONSET_RATIO - 1) // quality.ONSET_RATIO
             self.onset = first = first_swing_of(earliest, 0, ring, mask, level, lag)
-            for index in range(quality.ENVELOPE_BLOCKS):
-                capture.wait(first + block)
-                self.envelope[index] = swing = largest_swing(first, 0, ring, mask, first + block, lag)
+            copied = self._before
+            clipped = copy_out(first - copied, 0, ring, mask, samples, 0, copied, top)
+            front_end.frames_done = 0
+            for index in range(0, quality.ENVELOPE_BLOCKS, _BLOCKS_A_STEP):
+                capture.wait(first + step)
+                self.behind = capture.position() - first - step
+                self.noticed_us = ticks_us()
+                swing = largest_swings(first, 0, ring, mask, lag, block, self.envelope, index, _BLOCKS_A_STEP)
                 if swing > self.peak:
                     break
-                first += block
+                clipped |= copy_out(first, 0, ring, mask, samples, copied, step, top)
+                first += step
+                copied += step
+                front_end.advance(samples, copied)
+        return clipped

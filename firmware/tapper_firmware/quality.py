@@ -18,6 +18,7 @@ EARLY = "early"  # landed as the coil switched, so its spike is in the window
 STRIKE_AGAIN = (CLIPPED, WEAK, DOUBLE, MISSING, LOST, EARLY)
 
 LEAD = 32  # samples kept before the first frame, for the swing and the pre-emphasis
+LEAST_LIKE = 50  # of the similarity to a reference, which runs from 0 to 100
 ONSET_RATIO = 4
 ENVELOPE_BLOCKS = 16
 HOLDOFF_MS = 80  # an impact this soon after a tap is its bounce

@@ -5,7 +5,7 @@ from array import array
 
 from tapper_firmware import quality
 from tapper_firmware.frontend import zeros
-from tapper_firmware.learning.reference import LIKE, Reference
+from tapper_firmware.learning.learner import Learner
 from tapper_firmware.learning.state import SCORE_BITS
 from tapper_firmware.linear import squared_distance
 
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
     from tapper_firmware.container import Reader
     from tapper_firmware.frontend import FrontEnd
-    from tapper_firmware.learning.learner import Learner
+    from tapper_firmware.learning.reference import Reference
 
 _FAR = 1 << 28  # twice this is still a small integer
 
@@ -37,11 +37,11 @@ class Scorer:
         """Sets `best`, and returns the status of a clean strike."""
         self.best = self._similarity = -1
         features = front_end.features
-        if isinstance(brain, Reference):
+        if not isinstance(brain, Learner):
             if not brain.ready:
                 return quality.REFERENCE
             self._similarity = brain.similarity(features)
-            return quality.LIKE if self._similarity >= LIKE else quality.UNLIKE
+            return quality.LIKE if self._similarity >= quality.LEAST_LIKE else quality.UNLIKE
         scores, best, sure = self._scores, 0, True
         brain.scores(features, scores)
         for index in range(1, len(scores)):

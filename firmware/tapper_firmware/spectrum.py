@@ -56,9 +56,10 @@ def _load(x: int, y: int, samples: ptr16, first: int, window: ptr16, work: ptr32
     sum0 = sum1 = sum2 = sum3 = size >> 2  # allows for the bits that are shifted out
     for quarter in range(4):
         out = ptr32(int(work) + quarter * 4)
-        end = int(out) + size * 4
-        while end - int(out):
-            # Four samples a turn keep the four sums apart, and spread the 38 cycles of the loop.
+        y = int(out)
+        end = size * 4 + y
+        while end - y:
+            # Four samples a turn keep the four sums apart, and spread the 33 cycles of the loop.
             y = source[0]
             x = (y - x) * window[0]
             out[0] = x
@@ -77,7 +78,8 @@ def _load(x: int, y: int, samples: ptr16, first: int, window: ptr16, work: ptr32
             sum3 = ((y >> 31 ^ y) >> 9) + sum3
             source = ptr16(int(source) + 8)
             window = ptr16(int(window) + 8)
-            out = ptr32(int(out) + 64)
+            y = int(out) + 64
+            out = ptr32(y)
     x = sum0 if sum0 > sum1 else sum1
     y = sum2 if sum2 > sum3 else sum3
     x = x if x > y else y
@@ -91,9 +93,10 @@ def _load(x: int, y: int, samples: ptr16, first: int, window: ptr16, work: ptr32
 def _open_fours(p: int, x: int, work: ptr32, out: ptr32, order: ptr16, size: int, shift: int):
     """Four-point spectra, for frames of 256 and 1024."""
     base = int(work)
-    end = int(out) + size * 2
+    p = int(out)
+    end = size * 2 + p
     middle = ptr32(end)
-    while end - int(out):
+    while end - p:
         p = order[0] + base
         x = ptr32(p)[2]
         middle[0] = (ptr32(p)[0] - x) >> shift
@@ -105,7 +108,8 @@ def _open_fours(p: int, x: int, work: ptr32, out: ptr32, order: ptr16, size: int
         out[1] = (total - x) >> shift
         order = ptr16(int(order) + 2)
         middle = ptr32(int(middle) + 8)
-        out = ptr32(int(out) + 8)
+        p = int(out) + 8
+        out = ptr32(p)
 
 
 @micropython.viper

@@ -4,20 +4,28 @@ import micropython
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from tapper_firmware.viper_types import ptr16
+    from tapper_firmware.viper_types import ptr16, ptr32
 
 
 @micropython.viper
-def largest_swing(first: int, x: int, ring: ptr16, mask: int, end: int, lag: int) -> int:
-    largest = 0
-    while end - first:
-        x = ring[(first - lag) & mask]
-        x = ring[mask & first] - x
-        x = (x >> 31 ^ x) - (x >> 31)
-        if (largest - x) >> 31:
-            largest = x
-        first += 1
-    return largest
+def largest_swings(
+    first: int, x: int, ring: ptr16, mask: int, lag: int, block: int, out: ptr32, at: int, blocks: int
+) -> int:
+    """Writes the largest swing of each block from `out[at]`, and returns the largest of all."""
+    overall = 0
+    for index in range(at, at + blocks):
+        end = first + block
+        largest = 0
+        while end - first:
+            x = ring[(first - lag) & mask]
+            x = ring[mask & first] - x
+            if ((largest - x) | (largest + x)) >> 31:
+                largest = x if x > 0 else 0 - x
+            first += 1
+        out[index] = largest
+        if largest > overall:
+            overall = largest
+    return overall
 
 
 @micropython.viper
@@ -34,11 +42,12 @@ def first_swing_of(first: int, x: int, ring: ptr16, mask: int, size: int, lag: i
 
 
 @micropython.viper
-def copy_out(first: int, x: int, ring: ptr16, mask: int, out: ptr16, count: int, top: int) -> bool:
-    """Copies `count` samples, and tells whether any came within 1/128 of the range from 0 or `top`."""
+def copy_out(first: int, x: int, ring: ptr16, mask: int, out: ptr16, at: int, count: int, top: int) -> bool:
+    """Copies `count` samples to `out[at]`, and tells whether any came within 1/128 of the range of a rail."""
     low = top >> 7
     high = top - low
     end = first + count
+    out = ptr16(int(out) + at * 2)
     beyond = 0
     while end - first:
         x = ring[mask & first]

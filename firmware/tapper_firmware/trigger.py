@@ -1,7 +1,9 @@
 """Watching the ring for a tap, against a threshold that follows the noise."""
 
+from array import array
+
 from tapper_firmware import quality
-from tapper_firmware.swings import largest_swing
+from tapper_firmware.swings import largest_swings
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -9,7 +11,7 @@ if TYPE_CHECKING:
 
 NEVER = 1 << 29  # beyond any position
 SETTLE_MS = 6  # of noise, heard before anything can trigger
-_BLOCK_MS = 2
+_BLOCK_MS = 1
 
 
 class Trigger:
@@ -20,6 +22,7 @@ class Trigger:
         self._lag = lag
         self._mask = len(capture.ring) - 1
         self._block = self.samples(_BLOCK_MS)
+        min_swing *= (capture.top + 1) >> 12  # it counts 12-bit codes, whatever the converter
         self._least_noise = max(min_swing * 2 // quality.TRIGGER_HALVES, 1)
         self.noise = self._least_noise  # the swing of recent quiet blocks
         self.block_from = 0  # the last block scanned runs from here to `scanned`
@@ -27,6 +30,8 @@ class Trigger:
         self.peak = 0  # of that block
         self.clear_from = 0  # the stretch around the trigger that no coil spike touches
         self.clear_until = NEVER
+        self._last_peak = 0
+        self._peak = array("i", [0])
         self._spikes: list[int] = []
         self._deaf_until = self.samples(SETTLE_MS)
         self._bounce_until = 0
@@ -62,7 +67,9 @@ class Trigger:
             if end > position:
                 return False
             self.block_from, self.scanned = first, end
-            self.peak = largest_swing(first, 0, self.capture.ring, self._mask, end, self._lag)
+            self.peak = largest_swings(
+                first, 0, self.capture.ring, self._mask, self._lag, end - first, self._peak, 0, 1
+            )
             bounce = first < self._bounce_until and self.peak < self._bounce_swing
             if (
                 self.peak * 2 > self.noise * quality.TRIGGER_HALVES
@@ -70,7 +77,9 @@ class Trigger:
                 and not bounce
             ):
                 return True
-            self.noise = max(self.peak, self.noise * 7 >> 3, self._least_noise)
+            # One block late, or a tap's first edge would raise the bar for the rest of it.
+            self.noise = max(self._last_peak, self.noise * 15 >> 4, self._least_noise)
+            self._last_peak = self.peak
 
     def rest_after(self, tap_at: int, peak: int) -> None:
         """Lets a tap ring down and bounce. In a quick run, a faint tap is as likely as a bounce."""

@@ -10,6 +10,7 @@ from pathlib import Path
 import mpy_cross
 
 import tapper_firmware
+from tapper.bundling import bundled
 from tapper.errors import DeviceError
 from tapper.wiring import Wiring, describe_board
 from tapper_firmware.storage import FOLDER
@@ -29,7 +30,7 @@ def sources() -> dict[str, str]:
 
 @cache
 def build_id() -> str:
-    return hashlib.sha256(repr((sources(), version("mpy-cross"))).encode()).hexdigest()[:8]
+    return hashlib.sha256(repr((bundled(sources(), "app"), version("mpy-cross"))).encode()).hexdigest()[:8]
 
 
 def build_folder() -> str:
@@ -50,14 +51,17 @@ def main_py(wiring: Wiring) -> bytes:
 
 @cache
 def compiled(architecture: str) -> dict[str, bytes]:
-    return {name[:-2] + "mpy": compile_source(text, name, architecture) for name, text in sources().items()}
+    return {
+        name[:-2] + "mpy": compile_source(text, name, architecture)
+        for name, text in bundled(sources(), "app").items()
+    }
 
 
 def compile_source(text: str, name: str, architecture: str) -> bytes:
     with tempfile.TemporaryDirectory() as folder:
         source, output = Path(folder, "in.py"), Path(folder, "out.mpy")
         source.write_text(text, encoding="utf-8")
-        arguments = [f"-march={architecture}", "-s", Path(name).name, "-o", str(output), str(source)]
+        arguments = [f"-march={architecture}", "-O3", "-s", Path(name).name, "-o", str(output), str(source)]
         compiler = mpy_cross.run(*arguments, stderr=subprocess.PIPE, text=True)
         _, complaint = compiler.communicate()
         if compiler.returncode:

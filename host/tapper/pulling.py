@@ -62,7 +62,7 @@ def _pull_log(board: Board, collection: Collection, keep: bool) -> int:
 
 
 def _fetch(board: Board, name: str, checksum: str, path: Path) -> bool:
-    """False for a file that a power cut left empty."""
+    """False for a file that was cut off as it began."""
     if path.exists() and _checksum(path) == checksum:
         return True
     partial = path.with_suffix(".partial")
@@ -74,7 +74,7 @@ def _fetch(board: Board, name: str, checksum: str, path: Path) -> bool:
                 file.flush()
             os.fsync(file.fileno())
         if _checksum(partial) == checksum:
-            if not partial.stat().st_size:
+            if partial.stat().st_size <= 1:
                 partial.unlink()
                 return False
             partial.replace(path)

@@ -51,14 +51,17 @@ def front_end(
 
 def linear_table(matrix: np.ndarray, largest_inputs: np.ndarray, centre: np.ndarray) -> bytes:
     """For `matrix @ (inputs - centre)`, with as many fraction bits as no input can overflow."""
-    for shift in range(24, -1, -1):
+    for shift in range(16, -1, -1):
         weights = np.rint(matrix * 2**shift)
         # Taken from the rounded weights, the offset leaves their error nothing to act on at the centre.
         starts = np.rint(2**shift / 2 - weights @ centre)
-        if (np.abs(weights) @ largest_inputs + np.abs(starts)).max() < 2**31:
+        if (
+            np.abs(weights).max() < 2**15
+            and (np.abs(weights) @ largest_inputs + np.abs(starts)).max() < 2**31
+        ):
             weights = np.pad(weights, ((0, 0), (0, -matrix.shape[1] % 4)))
-            rows = np.column_stack([starts, weights]).ravel()
-            return np.concatenate([[*weights.shape, shift], rows]).astype("<i4").tobytes()
+            rows = np.column_stack([*np.divmod(starts + 2**31, 2**16), weights + 2**15]).ravel()
+            return _words(np.concatenate([[*weights.shape, shift], rows]))
     raise ValueError("the model's weights are too large for the board's arithmetic")
 
 

@@ -17,6 +17,7 @@ from tapper_firmware.learning.state import (
     WEIGHT_BITS,
     blank,
 )
+from tapper_firmware.quality import LEAST_LIKE
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -25,7 +26,6 @@ if TYPE_CHECKING:
 DEFECT, SOUND = 0, 1  # the order in which training would put them
 SOUND_TAPS = 12
 DEFECT_TAPS = 5
-LIKE = 50  # the least similarity of a tap that is like the reference
 
 _MAGIC = b"TAPN"
 _VERSION = 1
@@ -76,13 +76,13 @@ class Reference:
         return len(self._taps[SOUND]) >= SOUND_TAPS
 
     def similarity(self, features: "array") -> int:
-        """From 0 to 100. About 1 sound tap in 20 scores under LIKE. Allocates nothing."""
+        """From 0 to 100. About 1 sound tap in 20 scores under LEAST_LIKE. Allocates nothing."""
         if not self.ready:
             raise ValueError("the reference needs more sound taps")
         self._check(features)
         subtract(0, 0, features, self._mean, self._offset, self.features)
         distance = sum_of_squares(0, 0, self._offset, self._gains, self.features) // self.features
-        return 2 * LIKE * self._threshold // (self._threshold + distance)
+        return 2 * LEAST_LIKE * self._threshold // (self._threshold + distance)
 
     def learn(self, features: "array", label: int) -> "Learner | None":
         """Keeps a tap. Returns the Learner that takes over, once there are enough of both labels."""

@@ -6,6 +6,7 @@ from typing import Any
 
 from tapper.devices import installer
 from tapper.devices.base import VirtualDevice, tapper_home
+from tapper.devices.flash_chip import FlashChip
 from tapper.devices.images import default_image
 from tapper.errors import DeviceError
 from tapper.files import write_whole
@@ -16,6 +17,7 @@ try:
     from rp2040py.device.load_flash import load_uf2
     from rp2040py.execute_batch import execute_batch
     from rp2040py.gpio_pin import GPIOPinState
+    from rp2040py.peripherals.adc import CS_START_MANY
     from rp2040py.simulator import Simulator
     from rp2040py.usb.cdc import USBCDC
     from rp2040py.utils.logging import ConsoleLogger, LogLevel
@@ -39,11 +41,15 @@ class Emu(VirtualDevice):
         self._held: set[int] = set()
         self._boot(self.flash_file.read_bytes() if self.flash_file.exists() else None)
 
-    def install(self, wiring: Wiring | None, striker: str) -> None:
+    def install(self, wiring: Wiring | None, striker: str | None) -> None:
         installer.install(self, wiring, striker)
 
     def power_cycle(self) -> None:
         self._boot(bytes(self.mcu.flash[FILE_SYSTEM]))
+
+    def cut_power_after(self, writes: int) -> None:
+        """The power fails during that erase or page write from now, until `power_cycle`."""
+        self.flash_chip.cut_at = self.flash_chip.writes + writes
 
     def close(self) -> None:
         write_whole(self.flash_file, bytes(self.mcu.flash[FILE_SYSTEM]))
@@ -62,6 +68,8 @@ class Emu(VirtualDevice):
         self._attach_usb()
         self._attach_pins()
         mcu.watchdog.on_watchdog_trigger = self._reset
+        self.flash_chip = FlashChip(mcu, self._lose_power)
+        self.powered = True
         self._pause = mcu.clock.create_alarm(self._stop_running)
         mcu.leave_reset()
 
@@ -70,10 +78,17 @@ class Emu(VirtualDevice):
         self._reset_due = True
         self._stop_running()
 
+    def _lose_power(self) -> None:
+        self.powered = False
+        self._stop_running()
+
     def _stop_running(self) -> None:
         self._simulator.stopped = True
 
     def _advance(self, deadline_s: float) -> None:
+        if not self.powered:
+            self.rig.now_s = deadline_s
+            return
         pressed = self.rig.pressed_pins()
         for pin in self._held - set(pressed):
             self.mcu.gpio[pin].release_input()
@@ -139,7 +154,9 @@ class Emu(VirtualDevice):
     def _convert(self, channel: int) -> None:
         adc, nanos = self.mcu.adc, self.mcu.clock.nanos
         period_nanos = max(adc.divider, 96) / 0.048
-        if not self._codes or abs(nanos - self._next_sample_nanos) > 1:
+        if not adc.cs & CS_START_MANY:  # a single reading, which only the battery gets
+            self._codes = [round(self.rig.battery_v / 2 / 3.3 * 4095)]
+        elif not self._codes or abs(nanos - self._next_sample_nanos) > 1:
             self._codes = self.rig.sample(self._clock_s(), _SAMPLES_AHEAD, 1e9 / period_nanos)[::-1].tolist()
         self._next_sample_nanos = nanos + period_nanos
         adc.channel_values[channel], adc.current_channel = self._codes.pop(), channel

@@ -37,6 +37,7 @@ class Rig:
         self.now_s = 0.0
         self.wiring: Wiring = {"pins": {}, "coil": None}
         self.noise = 0.001
+        self.battery_v = 0.0  # none: the power is USB's
         self.impact_edge = 0  # the coil level after which the striker lands,
         self.impact_delay_s: float | None = None  # and how long after; by default, clear of the spike
         self.pressed: set[str] = set()  # names of the buttons held down
@@ -54,6 +55,10 @@ class Rig:
         """A hand hammer lands `in_s` from now."""
         self.noise = sound.noise
         self._sounds.append((self.now_s + in_s - sound.impact / sound.rate_hz, sound))
+
+    def clear(self) -> None:
+        """Takes away what was placed and never struck."""
+        self._specimens.clear()
 
     def history(self, pin_name: str) -> list[tuple[float, int]]:
         """When the pin changed, and to which level."""

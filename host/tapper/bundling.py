@@ -1,0 +1,59 @@
+"""Joining the modules that always run into one, which saves a Pico 10 kB of RAM and 100 kB of flash."""
+
+import ast
+
+_PACKAGE = "tapper_firmware"
+# A name that is not among the globals costs a search of them all, and there are hundreds.
+_HOT_BUILTINS = "abs, bool, isinstance, len, max, min, range"
+
+
+def bundled(sources: dict[str, str], entry: str) -> dict[str, str]:
+    """The same package, with `entry` and all that it imports moved into `__init__.py`.
+
+    Each moved module stays importable by its own name. Their top-level names must not clash.
+    """
+    moved: dict[str, str] = {}
+    _gather(sources, f"{_PACKAGE}.{entry}", moved)
+    short_names = [module.rpartition(".")[2] for module in moved]
+    owners = dict.fromkeys(short_names, "the package")
+    for module, text in moved.items():
+        for name, owner in _top_level_names(text, module).items():
+            if owners.setdefault(name, owner) != owner:
+                raise ValueError(f"{name} is defined by both {owner} and {owners[name]}")
+    paths = [module.removeprefix(f"{_PACKAGE}.") for module in moved]
+    aliases = (
+        f"from builtins import {_HOT_BUILTINS}\nimport sys\n{' = '.join(short_names)} = sys.modules[__name__]\n"
+        f"for _ in {' '.join(paths)!r}.split():\n    sys.modules[__name__ + '.' + _] = {entry}\n"
+    )
+    others = {path: text for path, text in sources.items() if path[:-3].replace("/", ".") not in moved}
+    return {**others, f"{_PACKAGE}/__init__.py": "\n".join([aliases, *moved.values()])}
+
+
+def _gather(sources: dict[str, str], module: str, moved: dict[str, str]) -> None:
+    """Adds the module after those that it imports, with those imports taken out."""
+    text = sources.get(module.replace(".", "/") + ".py")
+    if text is None or module in moved:
+        return
+    lines = text.splitlines()
+    for node in ast.parse(text).body:
+        if isinstance(node, ast.ImportFrom) and node.module and node.module.startswith(_PACKAGE):
+            for imported in (node.module, *(f"{node.module}.{alias.name}" for alias in node.names)):
+                _gather(sources, imported, moved)
+        elif not ast.unparse(node).startswith(("TYPE_CHECKING", "if TYPE_CHECKING")):
+            continue
+        lines[node.lineno - 1 : node.end_lineno] = [""] * len(lines[node.lineno - 1 : node.end_lineno])
+    moved[module] = "\n".join(lines)
+
+
+def _top_level_names(text: str, module: str) -> dict[str, str]:
+    """Each name, and the module that it comes from."""
+    names = {}
+    for node in ast.parse(text).body:
+        if isinstance(node, ast.FunctionDef | ast.ClassDef):
+            names[node.name] = module
+        elif isinstance(node, ast.Assign):
+            targets = (name for target in node.targets for name in ast.walk(target))
+            names |= {name.id: module for name in targets if isinstance(name, ast.Name)}
+        elif isinstance(node, ast.Import | ast.ImportFrom):
+            names |= {alias.name: getattr(node, "module", alias.name) for alias in node.names}
+    return names
