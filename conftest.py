@@ -1,8 +1,14 @@
 import os
 from pathlib import Path
 
+import numpy as np
 import pytest
 from hypothesis import settings
+
+import tapper
+from tapper import synth
+from tapper.audio import Recording
+from tapper.collection import Collection
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
@@ -14,3 +20,31 @@ def real_data():
     if not folder.is_dir():
         pytest.skip("the public recordings are not here; set TAPPER_DATA to their folder")
     return folder
+
+
+@pytest.fixture(autouse=True)
+def private_home(tmp_path_factory, monkeypatch):
+    """No test may touch the user's own sim and emu."""
+    monkeypatch.setenv("TAPPER_HOME", str(tmp_path_factory.mktemp("home")))
+
+
+@pytest.fixture(scope="session")
+def slab_data(tmp_path_factory):
+    """Synthetic taps: 6 on each of 12 sound and 12 delaminated slabs."""
+    collection = Collection(tmp_path_factory.mktemp("slabs"))
+    random = np.random.default_rng(0)
+    for number in range(24):
+        specimen = synth.slab(random, delaminated=bool(number % 2))
+        for _ in range(6):
+            cells = {
+                "label": ("sound", "defect")[number % 2],
+                "group": f"slab {number}",
+                "source": "synthetic",
+            }
+            collection.add(Recording(synth.tap(specimen, random), 100_000), **cells)
+    return collection.folder
+
+
+@pytest.fixture(scope="session")
+def slab_model(slab_data):
+    return tapper.train(slab_data)

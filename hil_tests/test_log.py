@@ -1,0 +1,124 @@
+"""The tap log, and pulling it."""
+
+import numpy as np
+import pytest
+
+import tapper
+from tapper.collection import Collection
+from tapper.errors import DeviceError
+
+pytestmark = pytest.mark.needs_rig  # on a real board, pulling would clear its owner's log
+
+
+def rows(folder):
+    return Collection(folder).rows()
+
+
+def test_a_survey_comes_back_with_its_rows_labels_and_verdicts(bench):
+    board, survey = bench.start(), bench.folder / "survey"
+    taps = [board.play(bench.sound(label)) for label in ("sound", "defect")]
+    board.label(taps[0], 0)
+    bench.press("sound", seconds=1.6)
+    taps += [board.strike(), board.play(bench.sound("sound"))]
+    assert tapper.pull(survey, board).taps == 4
+    assert [(row["row"], row["label"], row["verdict"], row["status"]) for row in rows(survey)] == [
+        ("1", "defect", "sound", "ok"),
+        ("1", "", "defect", "ok"),
+        ("2", "", "", "missing"),
+        ("2", "", "sound", taps[3].status),
+    ]
+    assert [float(row["confidence"]) for row in rows(survey)] == pytest.approx(
+        [tap.confidence or 0 for tap in taps], abs=0.006
+    )
+    rescored = tapper.predict(bench.model, survey)
+    assert [verdict.label for verdict in rescored] == ["sound", "defect", "", "sound"]
+    assert rescored[0].confidence == pytest.approx(taps[0].confidence, abs=0.02)
+    assert tapper.pull(survey, board).taps == 0
+    assert board.link.request("logs")["names"] == []
+
+
+def test_pulled_taps_can_be_relabelled_and_trained_on(bench):
+    if bench.where != "sim":
+        pytest.skip("the host's side is the same for every device")
+    board, survey = bench.start(), bench.folder / "survey"
+    truths = ["sound", "defect"] * 20
+    for label in truths:
+        board.play(bench.sound(label))
+    tapper.pull(survey, board)
+    Collection(survey).rewrite(
+        [{**row, "label": truth} for row, truth in zip(rows(survey), truths, strict=True)]
+    )
+    board.play(bench.sound())
+    tapper.pull(survey, board)
+    assert [row["label"] for row in rows(survey)] == [*truths, ""]
+    model = tapper.train(survey)
+    tapper.flash(model, bench.device)
+    answers = [model.classes[board.play(bench.sound(label)).label] for label in truths]
+    assert np.mean(np.array(answers) == truths) >= 0.9
+
+
+def test_a_power_cut_costs_at_most_two_seconds_and_the_board_shows_where_to_resume(bench):
+    board = bench.start()
+    board.play(bench.sound())
+    board.end_row()
+    for _ in range(3):
+        board.play(bench.sound())
+    bench.device.run(1.9)
+    since_s = bench.device.now_s
+    assert bench.power_cycle().status["log"] | {"free_bytes": 0} == {"row": 2, "point": 3, "free_bytes": 0}
+    if bench.where == "sim":
+        bench.device.run(7)
+        blinks = [
+            sum(on for at_s, on in bench.rig.history(led) if at_s > since_s)
+            for led in ("led_unsure", "led_sound")
+        ]
+        assert blinks == [2, 3]
+
+
+def test_an_interrupted_pull_resumes_and_clears_nothing_unverified(bench, monkeypatch):
+    board, survey = bench.start(), bench.folder / "survey"
+    count = 40 if bench.where == "sim" else 16
+    for _ in range(count):
+        board.play(bench.sound())
+    request, offsets = board.link.request, []
+
+    def flaky(name, *patience, **fields):
+        if name == "read" and fields["file"][0].isdigit():
+            offsets.append(fields["offset"])
+            if len(offsets) == 2:
+                raise DeviceError("unplugged")
+        return request(name, *patience, **fields)
+
+    monkeypatch.setattr(board.link, "request", flaky)
+    with pytest.raises(DeviceError, match="unplugged"):
+        tapper.pull(survey, board)
+    (name,) = request("logs")["names"]
+    with pytest.raises(DeviceError, match="not complete"):
+        request("clear", log=name, checksum="00000000")
+    assert tapper.pull(survey, board).taps == count
+    assert offsets[:3] == [0, 1536, 1536]
+
+
+@pytest.mark.needs_emu
+def test_a_pico_has_room_for_10_000_taps_and_a_full_log_warns_and_keeps_what_it_has(bench):
+    from tapper.devices.installer import raw_repl
+
+    board = bench.start()
+    board.play(bench.sound())
+    before = board.refresh()["log"]["free_bytes"]
+    bench.device.run(1.1)
+    board.play(bench.sound())
+    bytes_a_tap = before - board.refresh()["log"]["free_bytes"]  # at its worst, with a batch for each
+    assert before // bytes_a_tap >= 10_000
+    with raw_repl(bench.device) as repl:  # claims all but 300 bytes, which is far quicker than writing them
+        repl.exec(f"import sys; sys.path.insert(0, '/tapper/firmware-{board.status['build']}')")
+        repl.exec(
+            "from tapper_firmware.log import Log\nLog.measure = lambda log: setattr(log, 'free_bytes', 4396)"
+        )
+        repl.exec_raw_no_follow("import main")
+    board.refresh()
+    logged = []
+    while not logged or logged[-1]:
+        logged.append(board.play(bench.sound()).logged)
+    assert bench.lit() == {"sound", "unsure"}  # the warning comes before the verdict
+    assert tapper.pull(bench.folder / "survey", board).taps == 2 + sum(logged)

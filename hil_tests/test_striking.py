@@ -1,0 +1,79 @@
+"""The three ways to tap."""
+
+import numpy as np
+import pytest
+
+pytestmark = pytest.mark.needs_rig
+
+
+def test_a_press_strikes_once_and_a_hold_repeats(bench):
+    bench.start()
+    bench.device.run(0.1)
+    bench.press("strike", seconds=0.3)
+    assert len(bench.pulses()) == 1
+    bench.press("strike", seconds=1.1)
+    bench.device.run(0.3)
+    starts = [start_s for start_s, _ in bench.pulses()[1:]]
+    assert np.diff(starts) == pytest.approx([0.5, 0.25, 0.25], abs=0.07)
+
+
+def test_the_coils_spikes_are_not_a_tap(bench):
+    assert bench.start().strike().status == "missing"
+    assert len(bench.pulses()) == 1
+
+
+def test_a_tap_may_land_while_the_coil_is_on_but_not_as_it_switches(bench):
+    board = bench.start(pulse_ms=15)
+    bench.rig.impact_edge = 1
+    for delay_s, status in ((0.004, "ok"), (0.013, "early"), (0.0155, "early"), (0.019, "ok")):
+        bench.rig.impact_delay_s = delay_s
+        assert board.play(bench.sound()).status == status, delay_s
+
+
+def test_a_ball_is_held_and_dropped_and_its_bounce_is_not_heard(bench):
+    board = bench.start(striker="ball", pulse_ms=200)
+    tap = board.play(bench.sound("defect"))
+    ((held_at_s, held_s),) = bench.pulses()
+    assert (bench.model.classes[tap.label], tap.status) == ("defect", "ok")
+    assert held_s == pytest.approx(0.2, abs=0.001)
+    assert bench.rig.history("led_defect")[0][0] - held_at_s - held_s == pytest.approx(0.33, abs=0.02)
+    bench.rig.hammer(bench.sound(), 0.2)
+    assert not bench.taps_within(0.4)
+
+
+def test_a_hammers_bounces_are_not_taps(bench):
+    bench.start(striker="hand")
+    sound = bench.sound()
+    quieter = [
+        type(sound)(sound.signal * gain, sound.rate_hz, sound.impact, sound.noise) for gain in (0.9, 0.4)
+    ]
+    for each, in_s in zip([sound, *quieter], (0.05, 0.09, 0.2), strict=True):
+        bench.rig.hammer(each, in_s)
+    assert [tap.status for tap in bench.taps_within(0.45)] == ["ok"]
+
+
+def _tap_ten_times_a_second(bench, count):
+    board = bench.start(striker="hand")
+    labels = bench.random.choice(["sound", "defect"], count).tolist()
+    for index, label in enumerate(labels):
+        sound = bench.sound(label)
+        even = (
+            sound.signal * 0.4 / np.abs(sound.signal[4:] - sound.signal[:-4]).max()
+            if index < 2
+            else sound.signal
+        )
+        bench.rig.hammer(type(sound)(even, sound.rate_hz, sound.impact, sound.noise), 0.05 + index / 10)
+    taps = bench.taps_within(count / 10 + 0.2)
+    assert [(tap.label, tap.logged) for tap in taps] == [(bench.model.classes.index(x), True) for x in labels]
+    assert {tap.status for tap in taps} <= {"ok", "unsure"}, taps
+    assert board.refresh()["log"]["point"] == count
+
+
+def test_ten_hand_taps_a_second(bench):
+    _tap_ten_times_a_second(bench, 15)
+
+
+@pytest.mark.soak
+def test_ten_hand_taps_a_second_through_many_log_writes(bench):
+    """On emu each erase takes a real chip's time. The run crosses blocks and makes littlefs compact."""
+    _tap_ten_times_a_second(bench, 200)
