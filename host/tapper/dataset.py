@@ -1,45 +1,44 @@
 """From a DATA folder to taps and their levels."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from functools import cached_property
-from itertools import groupby
+from itertools import groupby, islice
 
 import numpy as np
 
-from tapper.audio import Recording, read_rate, read_recording
+from tapper.accounting import account_for
+from tapper.audio import Piece, Recording
 from tapper.errors import DataError
 from tapper.features import from_levels, levels
+from tapper.hearing import NARROW, UNREADABLE, Heard, NarrowBandError, Tap, hear, heard_in, searched
 from tapper.logs import read_log
 from tapper.manifest import Entry
-from tapper.onset import cut, find_strikes
+from tapper.notes import note
+from tapper.onset import cut
+from tapper.profiling import choose_profile, profile_from, sample_of
 from tapper.progress import progress
-from tapper.recipe import Profile, mfcc, profile_for
+from tapper.recipe import Profile
 from tapper_export.recipe import Recipe
 from tapper_firmware import quality
 
+__all__ = [
+    "Tap",
+    "TapSet",
+    "choose_profile",
+    "load_suited",
+    "load_tap_sets",
+    "load_taps",
+    "logged_recipe",
+    "taps_in",
+    "taps_in_file",
+]
+
 _BATCH = 1024
-_FILES_SAMPLED = 64
 _FILES_VARIED = 1000
-_FULL_SCALE = 0.999
 _JITTER = 6  # samples
 _STRETCH = 0.03
-
-
-@dataclass(frozen=True, slots=True)
-class Tap:
-    """A file with no tap in it yields one of these too, marked `missing`, so that it is counted."""
-
-    entry: Entry
-    number: int  # within its file, from 1
-    time_s: float  # of the onset
-    status: str
-    peak: float = 0.0  # the largest swing, where full scale is 1
-
-    @property
-    def found(self) -> bool:
-        return self.status != quality.MISSING
 
 
 @dataclass(frozen=True)
@@ -76,78 +75,118 @@ class TapSet:
         return TapSet(self.recipe, [self.taps[i] for i in indices], self.levels[indices], changes)
 
 
-def choose_profile(entries: Sequence[Entry], name: str | None = None) -> Profile:
-    """Looks at rates and lengths only, never at labels."""
-    profile = profile_for(min(read_rate(entry.path) for entry in entries), name)
-    recorded = []
-    for entry in entries[:: -(-len(entries) // _FILES_SAMPLED)]:
-        signal = read_recording(entry.path).at_rate(profile.rate_hz)
-        recorded += [len(signal) - strike.onset for strike in find_strikes(signal, mfcc(profile))]
-        if len(recorded) >= 2 * _FILES_SAMPLED:
-            break
-    return replace(profile, recorded=int(np.percentile(recorded, 10))) if recorded else profile
+def load_suited(
+    entries: Sequence[Entry],
+    recipes_for: Callable[[Profile], Mapping[str, Recipe]],
+    profile_name: str | None = None,
+    board_rate_hz: int | None = None,
+    varied: bool = False,
+) -> dict[str, TapSet]:
+    """The taps under the recipes of a profile whose band every recording contains.
+
+    A sample of the files sets the band, so most are opened once. A narrower one starts the reading again.
+    """
+    sample, suspects = sample_of(entries), list[Entry]()
+    while True:
+        recipes = recipes_for(profile_from(sample, sample, suspects, profile_name, board_rate_hz))
+        try:
+            return dict(zip(recipes, load_tap_sets(entries, list(recipes.values()), varied), strict=True))
+        except NarrowBandError as error:
+            if error.entry in suspects:
+                raise
+            suspects.append(error.entry)
 
 
-def load_taps(entries: Sequence[Entry], recipe: Recipe) -> TapSet:
-    return load_tap_sets(entries, [recipe])[0]
+def load_taps(entries: Sequence[Entry], recipe: Recipe, keep_going: bool = False) -> TapSet:
+    """With `keep_going`, a bad file among several is reported and marked `unreadable` or `narrow`."""
+    return load_tap_sets(entries, [recipe], keep_going=keep_going and len(entries) > 1)[0]
 
 
-def load_tap_sets(entries: Sequence[Entry], recipes: Sequence[Recipe], varied: bool = False) -> list[TapSet]:
+def load_tap_sets(
+    entries: Sequence[Entry], recipes: Sequence[Recipe], varied: bool = False, keep_going: bool = False
+) -> list[TapSet]:
     """The same taps under recipes that share a rate and an onset rule. The first one judges the strikes.
 
     No waveform is kept, so memory stays small however many taps there are.
     """
     if any(entry.logged for entry in entries):
-        return [_with_logged_taps(entries, recipe) for recipe in recipes]
-    before = max(recipe.before for recipe in recipes) + _JITTER
-    after = max(recipe.after for recipe in recipes) + _JITTER
-    stride = -(-len(entries) // _FILES_VARIED)
-    taps: list[Tap] = []
-    parts: list[list[np.ndarray]] = [[] for _ in recipes]
-    changes: list[list[np.ndarray | None]] = [[] for _ in recipes]
-    batch, chosen = [], []
-    for index, entry in enumerate(progress(entries, "Reading taps")):
-        for tap, samples in taps_in(read_recording(entry.path), entry, recipes[0], (before, after)):
-            taps.append(tap)
-            batch.append(samples)
-            chosen.append(varied and index % stride == 0 and tap.number <= _FILES_VARIED // len(entries) + 1)
-        if len(batch) >= _BATCH or index == len(entries) - 1:
-            rows = np.stack(batch)
-            for recipe, recipe_parts, recipe_changes in zip(recipes, parts, changes, strict=True):
-                recipe_parts.append(_levels_at(rows, before, recipe))
-                moves = iter(_changes(rows[chosen], before, recipe) if any(chosen) else ())
-                recipe_changes += [next(moves) if is_chosen else None for is_chosen in chosen]
-            batch, chosen = [], []
-    return [TapSet(recipe, taps, np.concatenate(parts.pop(0)), changes.pop(0)) for recipe in recipes]
+        sets = [_with_logged_taps(entries, recipe, keep_going) for recipe in recipes]
+    else:
+        sets = _recorded_taps(entries, recipes, varied, keep_going)
+    account_for(sets[0].taps)
+    return sets
 
 
 def taps_in(
     recording: Recording, entry: Entry, recipe: Recipe, extent: tuple[int, int] | None = None
 ) -> Iterator[tuple[Tap, np.ndarray]]:
     """Each tap, with the recipe's samples around its onset, or as many before and after as `extent` says."""
-    if recording.rate_hz < 2 * recipe.high_hz:
-        raise DataError(
-            f"{entry.path} was recorded at {recording.rate_hz} Hz, "
-            f"too slow for a model that listens up to {recipe.high_hz:.0f} Hz"
-        )
+    return _with_samples(heard_in(searched([Piece(recording)], recipe), entry, recipe), recipe, extent)
+
+
+def taps_in_file(
+    entry: Entry, recipe: Recipe, extent: tuple[int, int] | None = None
+) -> Iterator[tuple[Tap, np.ndarray]]:
+    """As `taps_in`, for a file of any length."""
+    return _with_samples(hear(entry, recipe), recipe, extent)
+
+
+def _with_samples(
+    heard: Iterator[Heard], recipe: Recipe, extent: tuple[int, int] | None
+) -> Iterator[tuple[Tap, np.ndarray]]:
     before, after = extent or (recipe.before, recipe.after)
-    signal = recording.at_rate(recipe.rate_hz)
-    strikes = find_strikes(signal, recipe)
-    if not strikes:
-        yield Tap(entry, 1, 0.0, quality.MISSING), np.zeros(before + after, signal.dtype)
-    for number, strike in enumerate(strikes, 1):
-        onset_s = strike.onset / recipe.rate_hz
-        clipped = _is_clipped(recording, onset_s, recipe.after / recipe.rate_hz)
-        tap = Tap(entry, number, onset_s, quality.CLIPPED if clipped else strike.status, strike.peak)
-        yield tap, cut(signal, strike.onset - before, before + after).copy()
+    for tap, signal, onset in heard:
+        samples = cut(signal, onset - before, before + after)
+        yield tap, samples.copy() if tap.found else np.zeros_like(samples)
 
 
-def _with_logged_taps(entries: Sequence[Entry], recipe: Recipe) -> TapSet:
+def _recorded_taps(
+    entries: Sequence[Entry], recipes: Sequence[Recipe], varied: bool, keep_going: bool
+) -> list[TapSet]:
+    before = max(recipe.before for recipe in recipes) + _JITTER
+    after = max(recipe.after for recipe in recipes) + _JITTER
+    stride, varied_a_file = -(-len(entries) // _FILES_VARIED), _FILES_VARIED // len(entries) + 1
+    stream = (
+        (tap, samples, varied and index % stride == 0 and tap.number <= varied_a_file)
+        for index, entry in enumerate(progress(entries, "Reading taps"))
+        for tap, samples in _taps_or_failure(entry, recipes[0], (before, after), keep_going)
+    )
+    taps: list[Tap] = []
+    parts: list[list[np.ndarray]] = [[] for _ in recipes]
+    changes: list[list[np.ndarray | None]] = [[] for _ in recipes]
+    while batch := list(islice(stream, _BATCH)):
+        batch_taps, samples, chosen = map(list, zip(*batch, strict=True))
+        taps += batch_taps
+        rows = np.stack(samples)
+        for recipe, recipe_parts, recipe_changes in zip(recipes, parts, changes, strict=True):
+            recipe_parts.append(_levels_at(rows, before, recipe))
+            moves = iter(_changes(rows[chosen], before, recipe) if any(chosen) else ())
+            recipe_changes += [next(moves) if is_chosen else None for is_chosen in chosen]
+    return [TapSet(recipe, taps, np.concatenate(parts.pop(0)), changes.pop(0)) for recipe in recipes]
+
+
+def _taps_or_failure(
+    entry: Entry, recipe: Recipe, extent: tuple[int, int], keep_going: bool
+) -> Iterator[tuple[Tap, np.ndarray]]:
+    number = 0
+    try:
+        for tap, samples in taps_in_file(entry, recipe, extent):
+            number = tap.number
+            yield tap, samples
+    except DataError as error:
+        if not keep_going:
+            raise
+        note(str(error))
+        status = NARROW if isinstance(error, NarrowBandError) else UNREADABLE
+        yield Tap(entry, number + 1, 0.0, status), np.zeros(sum(extent), np.float32)
+
+
+def _with_logged_taps(entries: Sequence[Entry], recipe: Recipe, keep_going: bool) -> TapSet:
     """A log holds levels and no waveforms, so it serves only the recipe that it was made with."""
     taps, parts = [], []
     for logged, run in groupby(entries, lambda entry: entry.logged):
         if not logged:
-            recorded = load_taps(list(run), recipe)
+            (recorded,) = _recorded_taps(list(run), [recipe], False, keep_going)
             taps += recorded.taps
             parts.append(recorded.levels)
             continue
@@ -179,9 +218,3 @@ def _changes(rows: np.ndarray, onset: int, recipe: Recipe) -> np.ndarray:
     varied = [_levels_at(rows, onset + sign * _JITTER, recipe) for sign in (-1, 1)]
     varied += [_levels_at(rows, onset, recipe, 1 + sign * _STRETCH) for sign in (-1, 1)]
     return np.stack(varied, axis=1) - _levels_at(rows, onset, recipe)[:, None]
-
-
-def _is_clipped(recording: Recording, start_s: float, span_s: float) -> bool:
-    first = int(start_s * recording.rate_hz)
-    samples = recording.samples[first : first + int(span_s * recording.rate_hz) + 1]
-    return int(np.count_nonzero(np.abs(samples) >= _FULL_SCALE)) > 1

@@ -29,11 +29,16 @@ class Evaluation(Scores):
 
 
 def evaluate(
-    data: str | Path, kind: str = DEFAULT_KIND, *, features: str | None = None, profile: str | None = None
+    data: str | Path,
+    kind: str = DEFAULT_KIND,
+    *,
+    features: str | None = None,
+    profile: str | None = None,
+    rate_hz: float | None = None,
 ) -> Evaluation:
     """Every choice that training makes is made again inside each fold."""
     fitters(kind)
-    candidates = read_candidates(data, features, profile)
+    candidates = read_candidates(data, features, profile, rate_hz)
     taps = next(iter(candidates.values()))
     split = outer_split(taps)
     results: list[Verdict] = []

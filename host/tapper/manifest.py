@@ -4,14 +4,16 @@ import math
 import os
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
-from tapper import logs
-from tapper.audio import SUFFIXES
+from tapper import instruments, logs
+from tapper.decoding import AUDIO_SUFFIXES, SUFFIXES
 from tapper.errors import DataError
-from tapper.tables import read_table
+from tapper.notes import note, note_files
+from tapper.tables import Table, has_column, read_table
 
 TABLE_NAME = "taps.csv"
 SYNTHETIC = "synthetic"  # in the source column
@@ -29,6 +31,7 @@ class Entry:
     y: float = math.nan
     synthetic: bool = False
     tap: int | None = None  # which one, in a board's log
+    rate_hz: float | None = None  # for a file with no time column
 
     @property
     def logged(self) -> bool:
@@ -39,28 +42,35 @@ class Entry:
         return self.folder / self.name
 
 
-def read_manifest(data: str | Path) -> list[Entry]:
-    """`data` is a folder with a taps.csv, a folder with a subfolder for each label, or one recording."""
-    data = Path(data)
-    if data.suffix.lower() == ".csv" and data.is_file():
-        entries = _from_table(data)
-    elif data.is_file():
-        entries = [Entry(Path(), str(data))]
-    elif (data / TABLE_NAME).is_file():
-        entries = _from_table(data / TABLE_NAME)
-    elif data.is_dir():
-        entries = entries_in_subfolders(data)
-    else:
-        raise DataError(f"{data}: no such file or folder")
+def read_manifest(data: str | Path, rate_hz: float | None = None) -> list[Entry]:
+    """`data` is a folder with a taps.csv, a folder with a subfolder for each label, or one recording.
+
+    `rate_hz` is for files with no time column, where the table gives no rate.
+    """
+    return _listed(Path(data), rate_hz, check=True)
+
+
+def read_paths(paths: Iterable[str | Path], rate_hz: float | None = None) -> list[Entry]:
+    """For work that goes on past a bad file: one that does not exist fails only when it is read."""
+    entries = []
+    for path in map(Path, paths):
+        listed = _listed(path, rate_hz, check=False)
+        _note_unlisted(path, listed)
+        entries += listed
     if not entries:
-        raise DataError(f"{data} holds no recordings")
+        raise DataError("name at least one recording or DATA folder")
     return entries
 
 
-def labelled_entries(data: str | Path) -> list[Entry]:
-    entries = [entry for entry in read_manifest(data) if entry.label]
+def labelled_entries(data: str | Path, rate_hz: float | None = None) -> list[Entry]:
+    listed = read_manifest(data, rate_hz)
+    entries = [entry for entry in listed if entry.label]
     if not entries:
         raise DataError(f"{data} has no labels; give it a taps.csv, or a subfolder for each label")
+    note_files("Unlabelled, so left out", [e.path for e in listed if not e.label and not e.logged])
+    if logged := sum(entry.logged and not entry.label for entry in listed):
+        note(f"Unlabelled, so left out: {logged} of the logged taps")
+    _note_unlisted(Path(data), listed)
     return entries
 
 
@@ -79,36 +89,98 @@ def in_natural_order(labels: Iterable[str]) -> list[str]:
     return sorted(sorted(set(labels)), key=key)
 
 
-def _from_table(path: Path) -> list[Entry]:
+def entries_in_subfolders(folder: Path, rate_hz: float | None = None) -> list[Entry]:
+    """In label/group/tap.wav, the second folder names the group."""
+    entries = []
+    for name in sorted(_files_under(folder), key=lambda name: name.split("/")):
+        if name.lower().endswith(SUFFIXES) and not _is_stray_text(folder, name):
+            label, group, *_ = (*name.split("/")[:-1], "", "")
+            entries.append(Entry(folder, name, tidy_name(label), tidy_name(group), rate_hz=rate_hz))
+    return entries
+
+
+def _listed(data: Path, rate_hz: float | None, check: bool) -> list[Entry]:
+    if data.is_dir():
+        tables = sorted(name for name in os.listdir(data) if name.lower() == TABLE_NAME)
+        entries = (
+            _from_table(data / tables[-1], rate_hz, check) if tables else entries_in_subfolders(data, rate_hz)
+        )
+    elif not data.exists() and check:
+        raise DataError(f"{data}: no such file or folder")
+    elif data.is_file() and _is_table(data):
+        entries = _from_table(data, rate_hz, check)
+    else:
+        entries = [Entry(Path(), str(data), rate_hz=rate_hz)]
+    if not entries:
+        raise DataError(f"{data} holds no recordings")
+    return entries
+
+
+def _is_table(path: Path) -> bool:
+    """An oscilloscope saves CSV too."""
+    return path.name.lower() == TABLE_NAME or (
+        path.suffix.lower() in instruments.TEXT_SUFFIXES and has_column(path, "file")
+    )
+
+
+def _is_stray_text(folder: Path, name: str) -> bool:
+    return name.lower().endswith(instruments.TEXT_SUFFIXES) and (
+        _is_table(folder / name) or not instruments.holds_numbers(folder / name)
+    )
+
+
+def _from_table(path: Path, default_rate_hz: float | None, check: bool) -> list[Entry]:
     table = read_table(path, "file")
     folder = path.parent
     texts = zip(*map(table.texts, ("file", "label", "group", "source", "tap")), strict=True)
-    rows = zip(table.lines, texts, table.numbers("x"), table.numbers("y"), strict=True)
+    rows = zip(table.lines, texts, *map(table.numbers, ("x", "y")), _rates(table), strict=True)
     entries, first_lines = [], dict[tuple[str, int | None], int]()
-    for line, (file, label, group, source, number), x, y in rows:
+    spellings = cache(lambda: {tidy_name(name): name for name in _files_under(folder)})
+    tidy = cache(tidy_name)
+    for line, (file, label, group, source, number), x, y, rate_hz in rows:
         if not file:
             raise DataError(f"{path}, line {line}: no file is named")
         name = os.path.normpath(file.replace("\\", "/")).replace(os.sep, "/")
+        if not os.path.isfile(os.path.join(folder, name)):
+            # Windows and macOS ignore case, and macOS writes accents its own way.
+            if check and tidy_name(name) not in spellings():
+                raise DataError(f"{path}, line {line}: {name} does not exist")
+            name = spellings().get(tidy_name(name), name)
         if name.endswith(logs.SUFFIX) and not number.isdecimal():
             raise DataError(f"{path}, line {line}: a log needs the number of its tap, in the tap column")
         tap = int(number) if name.endswith(logs.SUFFIX) else None
         if first_lines.setdefault((name, tap), line) != line:
             raise DataError(f"{path}, line {line}: {name} is already listed on line {first_lines[name, tap]}")
-        if not os.path.isfile(os.path.join(folder, name)):
-            raise DataError(f"{path}, line {line}: {name} does not exist")
+        synthetic = tidy(source) == SYNTHETIC
         entries.append(
-            Entry(folder, name, tidy_name(label), tidy_name(group), x, y, source == SYNTHETIC, tap)
+            Entry(folder, name, tidy(label), tidy(group), x, y, synthetic, tap, rate_hz or default_rate_hz)
         )
     return entries
 
 
-def entries_in_subfolders(folder: Path) -> list[Entry]:
-    """In label/group/tap.wav, the second folder names the group."""
-    entries = []
-    for path in sorted(folder.rglob("*")):
-        parts = path.relative_to(folder).parts
-        hidden = any(part.startswith(".") or part == "__MACOSX" for part in parts)
-        if path.suffix.lower() in SUFFIXES and not hidden:
-            label, group, *_ = (*parts[:-1], "", "")
-            entries.append(Entry(folder, "/".join(parts), tidy_name(label), tidy_name(group)))
-    return entries
+def _rates(table: Table) -> list[float | None]:
+    rates = table.numbers("rate")
+    for line, text, rate in zip(table.lines, table.texts("rate"), rates, strict=True):
+        if rate < instruments.MIN_RATE_HZ:
+            raise DataError(f"{table.path}, line {line}: rate is {text!r}; write it in Hz, such as 48000")
+    return [None if math.isnan(rate) else rate for rate in rates]
+
+
+def _files_under(folder: Path) -> Iterator[str]:
+    """Names from `folder`, without hidden files. Links are followed, each folder once."""
+    seen = set()
+    for root, folders, files in os.walk(folder, followlinks=True):
+        if (real := os.path.realpath(root)) in seen:
+            folders.clear()
+            continue
+        seen.add(real)
+        folders[:] = sorted(name for name in folders if not name.startswith(".") and name != "__MACOSX")
+        prefix = "".join(f"{part}/" for part in Path(root).relative_to(folder).parts)
+        yield from (prefix + name for name in files if not name.startswith("."))
+
+
+def _note_unlisted(data: Path, listed: list[Entry]) -> None:
+    if (data / TABLE_NAME).is_file():
+        names = {entry.name for entry in listed}
+        unlisted = [n for n in _files_under(data) if n not in names and n.lower().endswith(AUDIO_SUFFIXES)]
+        note_files(f"Not in {data / TABLE_NAME}, so left out", sorted(unlisted))

@@ -1,37 +1,52 @@
-"""Finding the taps in a signal, and judging each by the board's rules."""
+"""Placing each tap's onset in a signal, and judging the strike, by the board's rules."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
+from tapper.impacts import BLOCK_S, TAP, find_impacts
 from tapper_export.recipe import Recipe
 from tapper_firmware import quality
 
-_QUIETEST_TAP = 0.15  # of the loudest in its file; anything fainter is handling noise
+_NOISE_BLOCKS = 500  # the background is measured afresh each second
 
 
 @dataclass(frozen=True, slots=True)
 class Strike:
     onset: int
     peak: float
-    status: str
+    status: str  # or, for a sound that is no tap, what it is taken for
+
+
+@dataclass(frozen=True, slots=True)
+class Findings:
+    strikes: list[Strike]
+    passed_over: list[Strike]
+    envelope: np.ndarray  # the largest swing in each block
+    block: int
 
 
 def find_strikes(signal: np.ndarray, recipe: Recipe) -> list[Strike]:
-    swing = np.zeros_like(signal)
+    return search(signal, recipe).strikes
+
+
+def search(signal: np.ndarray, recipe: Recipe) -> Findings:
+    swing = np.zeros(len(signal), signal.dtype)
     np.subtract(signal[recipe.lag :], signal[: -recipe.lag], out=swing[recipe.lag :])
     np.abs(swing, out=swing)
-    block = max(min(recipe.after, len(swing) // 2) // quality.ENVELOPE_BLOCKS, 2 * recipe.lag)
-    if len(swing) < 2 * block:
-        return []
-    envelope = swing[: len(swing) // block * block].reshape(-1, block).max(axis=1)
-    noise = float(np.partition(envelope, len(envelope) // 5)[len(envelope) // 5])
-    holdoff = quality.HOLDOFF_MS * recipe.rate_hz // 1000 // block
-    threshold = max(noise * quality.TRIGGER_HALVES / 2, float(envelope.max()) * _QUIETEST_TAP)
-    return [
-        _judge(swing, index * block + int(swing[index * block : (index + 1) * block].argmax()), noise, recipe)
-        for index in _impacts(envelope, threshold, holdoff)
-    ]
+    if len(swing) * 1000 <= quality.HOLDOFF_MS * recipe.rate_hz:
+        return _only_strike(swing, recipe)
+    block = round(BLOCK_S * recipe.rate_hz)
+    envelope = _envelope(swing, block)
+    found = Findings([], [], envelope, block)
+    for impact in find_impacts(envelope, _background(envelope[:_NOISE_BLOCKS])):
+        first = impact.block * block
+        if impact.kind != TAP:
+            found.passed_over.append(Strike(first, impact.level, impact.kind))
+            continue
+        noise = _background(envelope[max(impact.block - _NOISE_BLOCKS, 0) : impact.block + _NOISE_BLOCKS])
+        found.strikes.append(_judge(swing, first + int(swing[first : first + block].argmax()), noise, recipe))
+    return found
 
 
 def cut(signal: np.ndarray, first: int, count: int) -> np.ndarray:
@@ -41,31 +56,43 @@ def cut(signal: np.ndarray, first: int, count: int) -> np.ndarray:
     return signal.take(np.arange(first, first + count), mode="clip")
 
 
-def _impacts(envelope: np.ndarray, threshold: float, holdoff: int) -> list[int]:
-    """The blocks that are the loudest within the hold-off, and not a bounce or the swell of a long ring."""
-    loudest = int(envelope.argmax())
-    if envelope[loudest] <= threshold:
-        return []
-    if len(envelope) <= holdoff:
-        return [loudest]
-    from scipy.signal import find_peaks
+def _only_strike(swing: np.ndarray, recipe: Recipe) -> Findings:
+    """A record shorter than the hold-off holds one tap at most."""
+    block = max(min(recipe.after, len(swing) // 2) // quality.ENVELOPE_BLOCKS, 2 * recipe.lag)
+    envelope = _envelope(swing, block)
+    found = Findings([], [], envelope, block)
+    if len(envelope) >= 2:
+        noise, peak_at = _background(envelope), int(swing[: len(envelope) * block].argmax())
+        if swing[peak_at] * 2 > noise * quality.TRIGGER_HALVES:
+            found.strikes.append(_judge(swing, peak_at, noise, recipe))
+    return found
 
-    padded = np.pad(envelope, 1)
-    peaks, _ = find_peaks(padded, height=threshold, distance=max(holdoff, 1))
-    impacts: list[int] = []
-    for peak in (peaks - 1).tolist():
-        if not impacts or envelope[impacts[-1] : peak].min() * quality.ONSET_RATIO < envelope[peak]:
-            impacts.append(peak)
-    return impacts
+
+def _envelope(swing: np.ndarray, block: int) -> np.ndarray:
+    return swing[: len(swing) // block * block].reshape(-1, block).max(axis=1)
+
+
+def _background(envelope: np.ndarray) -> float:
+    return float(np.sort(envelope)[len(envelope) // 5])
 
 
 def _judge(swing: np.ndarray, peak_at: int, noise: float, recipe: Recipe) -> Strike:
-    peak = float(swing[peak_at])
-    earliest = max(peak_at - recipe.rise, 0)
-    onset = earliest + int((swing[earliest : peak_at + 1] * quality.ONSET_RATIO >= peak).argmax())
-    envelope = cut(swing, onset, recipe.after).reshape(quality.ENVELOPE_BLOCKS, -1).max(axis=1)
+    """As on the board, a larger swing within the tap's samples becomes the peak and places the onset anew."""
+    while True:
+        peak = float(swing[peak_at])
+        earliest = max(peak_at - recipe.rise, 0)
+        onset = earliest + int((swing[earliest : peak_at + 1] * quality.ONSET_RATIO >= peak).argmax())
+        window = cut(swing, onset, recipe.after)
+        peak_at = onset + int(window.argmax())
+        if swing[peak_at] <= peak:
+            break
+    # A file that ends early in its tap was cut short. One that is short throughout was recorded so.
+    if 2 * (len(swing) - onset) < min(recipe.after, len(swing)):
+        return Strike(onset, peak, quality.LOST)
     # A short file may ring from end to end, and be quiet only just before its onset.
-    noise = min(noise, float(cut(swing, onset - recipe.lag - quality.LEAD, quality.LEAD).max()))
-    if quality.is_weak(peak, noise):
+    if quality.is_weak(peak, noise) and quality.is_weak(
+        peak, float(cut(swing, onset - recipe.lag - quality.LEAD, quality.LEAD).max())
+    ):
         return Strike(onset, peak, quality.WEAK)
-    return Strike(onset, peak, quality.DOUBLE if quality.is_double(envelope.tolist(), peak) else quality.OK)
+    envelope = window.reshape(quality.ENVELOPE_BLOCKS, -1).max(axis=1).tolist()
+    return Strike(onset, peak, quality.DOUBLE if quality.is_double(envelope, peak) else quality.OK)

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from tapper.dataset import Tap, TapSet, load_taps
-from tapper.manifest import read_manifest
+from tapper.manifest import read_paths
 from tapper.models import as_model
 from tapper_export.model import Model
 from tapper_firmware import quality
@@ -23,11 +23,13 @@ class Verdict:
     value: float | None = None  # a moisture model's estimate in percent: its levels' mean by probability
 
 
-def predict(model: Model | str | Path, *paths: str | Path) -> list[Verdict]:
-    """Each path is a recording or a DATA folder."""
+def predict(model: Model | str | Path, *paths: str | Path, rate_hz: float | None = None) -> list[Verdict]:
+    """Each path is a recording or a DATA folder. `rate_hz` is for files with no time column.
+
+    Among several files, one that cannot be used is logged and has the status `unreadable` or `narrow`.
+    """
     model = as_model(model)
-    entries = [entry for path in paths for entry in read_manifest(path)]
-    return verdicts(model, load_taps(entries, model.recipe))
+    return verdicts(model, load_taps(read_paths(paths, rate_hz), model.recipe, keep_going=True))
 
 
 def verdicts(model: Model, taps: TapSet) -> list[Verdict]:

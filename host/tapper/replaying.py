@@ -7,13 +7,15 @@ from pathlib import Path
 
 import numpy as np
 
-from tapper.audio import Recording, read_recording
+from tapper.accounting import account_for
+from tapper.audio import Recording
 from tapper.board import Board, BoardTap, connect
 from tapper.dataset import Tap, taps_in
 from tapper.devices.base import Device
 from tapper.devices.rig import Sound, from_codes, to_codes
 from tapper.errors import DataError, ModelError
 from tapper.features import levels
+from tapper.hearing import hear
 from tapper.manifest import Entry, read_manifest
 from tapper.progress import progress
 from tapper.scoring import Scores, score
@@ -54,9 +56,10 @@ def replay(
     *,
     teach: bool = False,
     limit: int | None = None,
+    rate_hz: float | None = None,
 ) -> Replay:
     """`teach` sends each label after its verdict. With `limit`, that many taps are spread over the set."""
-    entries = read_manifest(data)
+    entries = read_manifest(data, rate_hz)
     if limit is not None and limit < 1:
         raise DataError("the limit must be at least 1")
     with connect(device) as board:
@@ -81,11 +84,12 @@ def replay(
 
 
 def sounds(entries: Sequence[Entry], recipe: Recipe, limit: int | None = None) -> list[tuple[Tap, Sound]]:
-    found = []
-    for entry in _spread(entries, limit):
-        recording = read_recording(entry.path)
-        signal = recording.at_rate(recipe.rate_hz)
-        found += [(tap, *_excerpt(signal, tap, recipe)) for tap, _ in taps_in(recording, entry, recipe)]
+    found = [
+        (tap, *_excerpt(signal, onset, recipe))
+        for entry in _spread(entries, limit)
+        for tap, signal, onset in hear(entry, recipe)
+    ]
+    account_for([tap for tap, *_ in found])
     gain = _LOUDEST / max(max(float(np.abs(excerpt).max()) for _, excerpt, _ in found), 1e-9)
     random = np.random.default_rng(0)
     return [
@@ -105,9 +109,8 @@ def _spread(items: Sequence, limit: int | None) -> Iterator:
     return (items[index * len(items) // count] for index in range(count))
 
 
-def _excerpt(signal: np.ndarray, tap: Tap, recipe: Recipe) -> tuple[np.ndarray, int]:
+def _excerpt(signal: np.ndarray, onset: int, recipe: Recipe) -> tuple[np.ndarray, int]:
     """The tap, starting from zero, and where its onset lies."""
-    onset = round(tap.time_s * recipe.rate_hz)
     first = max(onset - recipe.before - recipe.after // 8, 0)
     excerpt = signal[first : onset + recipe.after * 5 // 4]
     return excerpt - excerpt[0], onset - first

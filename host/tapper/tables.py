@@ -13,6 +13,8 @@ from tapper.errors import DataError
 
 _DELIMITERS = ",;\t|"
 _MAX_TITLE_LINES = 20
+_MAX_TITLE_CHARACTERS = 1 << 16
+MAX_TABLE_BYTES = 256 << 20
 _FORMULA = re.compile(r"[=@\t\r]|[+-](?![\d.]+$)")
 
 
@@ -47,26 +49,40 @@ class Table:
 
 def read_table(path: Path, required_column: str) -> Table:
     """The header is the first line that has `required_column`. Titles above it and blank rows are skipped."""
+    if path.stat().st_size > MAX_TABLE_BYTES:
+        raise DataError(f"{path} is over the limit of {MAX_TABLE_BYTES >> 20} MB for a table")
     try:
         lines = io.StringIO(path.read_text(encoding="utf-8-sig")).readlines()
     except UnicodeDecodeError:
         raise DataError(f"{path} is not UTF-8 text; save it as 'CSV UTF-8'") from None
     try:
-        for skipped, line in enumerate(lines[:_MAX_TITLE_LINES]):
-            for delimiter in _DELIMITERS:
-                columns = [name.strip().lower() for name in next(_reader([line], delimiter), [])]
-                if required_column in columns:
-                    return _read_rows(path, columns, lines, skipped + 1, delimiter)
+        if header := _header(lines, required_column):
+            return _read_rows(path, lines, *header)
     except csv.Error as error:
         raise DataError(f"{path}: {error}") from error
     raise DataError(f"{path} has no header with a column named {required_column!r}")
+
+
+def has_column(path: Path, column: str) -> bool:
+    with path.open(encoding="utf-8-sig", errors="replace") as file:
+        return _header(file.read(_MAX_TITLE_CHARACTERS).split("\n"), column) is not None
+
+
+def _header(lines: list[str], required_column: str) -> tuple[list[str], int, str] | None:
+    """The column names, how many lines precede the rows, and the delimiter."""
+    for first, line in enumerate(lines[:_MAX_TITLE_LINES], 1):
+        for delimiter in _DELIMITERS:
+            columns = [name.strip().lower() for name in next(_reader([line], delimiter), [])]
+            if required_column in columns:
+                return columns, first, delimiter
+    return None
 
 
 def _reader(lines: list[str], delimiter: str) -> Any:
     return csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
 
 
-def _read_rows(path: Path, columns: list[str], lines: list[str], first: int, delimiter: str) -> Table:
+def _read_rows(path: Path, lines: list[str], columns: list[str], first: int, delimiter: str) -> Table:
     for name in columns:
         if name and columns.count(name) > 1:
             raise DataError(f"{path} has two columns named {name!r}")

@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from tapper.cli import boards, export, modelling, online, thickness
+from tapper.cli import boards, doctor, export, inputs, laboratory, live, modelling, online, survey, thickness
 from tapper.errors import TapperError
 
 app = typer.Typer(
@@ -17,6 +17,7 @@ app = typer.Typer(
 
 app.command()(boards.demo)
 app.command()(boards.record)
+app.command()(inputs.split)
 app.command()(modelling.train)
 app.command()(modelling.evaluate)
 app.command()(modelling.predict)
@@ -24,10 +25,17 @@ app.command()(export.export)
 app.command()(boards.flash)
 app.command()(boards.replay)
 app.command()(boards.teach)
+app.command()(live.live)
 app.command()(boards.pull)
+app.command()(survey.survey)
+app.command()(survey.report)
 app.command()(boards.settings)
+app.command()(doctor.doctor)
 app.command()(online.online)
 app.command()(thickness.thickness)
+app.command()(laboratory.study)
+app.command()(laboratory.moisture)
+app.command()(laboratory.sensors)
 app.command()(boards.get_image)
 
 

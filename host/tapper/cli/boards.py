@@ -7,15 +7,19 @@ from typing import Annotated
 
 from typer import Argument, BadParameter, Option, prompt
 
-from tapper.cli.options import Data, Device, Json
+from tapper.cli.options import Data, Device, Json, Rate
 from tapper.cli.output import print_json, print_scores, print_table
 
 
-def demo() -> None:
-    """Record, train, flash and tap, on a simulated board with synthetic taps."""
+def demo(
+    output: Annotated[
+        Path, Option("--output", "-o", help="A folder for the survey and its report. Nothing is overwritten.")
+    ] = Path("tapper-demo"),
+) -> None:
+    """Record, train, flash, survey a deck and report, on a simulated board with synthetic taps."""
     from tapper.demo import run_demo
 
-    run_demo()
+    run_demo(output)
 
 
 def record(
@@ -24,13 +28,31 @@ def record(
         str | None, Option(help="What is being struck. Without it, you are asked in turn.")
     ] = None,
     group: Annotated[str, Option(help="The structure or specimen, so that it can be held out.")] = "",
-    count: Annotated[int, Option(help="Good taps to save for each label.")] = 20,
+    count: Annotated[
+        int | None, Option(help="Good taps to save for each label: 20, or 100 with --moisture.")
+    ] = None,
     device: Device = None,
+    moisture: Annotated[
+        bool, Option("--moisture", help="Walk through a moisture study: soak, weigh and strike.")
+    ] = False,
+    specimens: Annotated[str, Option(help="The study's specimens. By default: cube 1,cube 2.")] = "",
+    soaks: Annotated[str, Option(help="Its minutes of soaking. By default: 0,60,...,480.")] = "",
+    ball_g: Annotated[float | None, Option(help="Its ball's mass. By default 32.")] = None,
+    drop_m: Annotated[float | None, Option(help="Its ball's fall. By default 0.5.")] = None,
 ) -> None:
     """Capture labelled taps from a board into a DATA folder."""
     from tapper import recording
     from tapper.board import BoardTap
+    from tapper.cli.laboratory import walk_through_study
     from tapper_firmware.quality import STRIKE_AGAIN
+
+    if moisture:
+        if label or group:
+            raise BadParameter("--moisture sets the labels and groups itself; name the --specimens")
+        return walk_through_study(data, device, specimens, soaks, count=count, ball_g=ball_g, drop_m=drop_m)
+    if specimens or soaks or ball_g is not None or drop_m is not None:
+        raise BadParameter("--specimens, --soaks, --ball-g and --drop-m need --moisture")
+    count = 20 if count is None else count
 
     def show(tap: BoardTap, saved: int) -> None:
         print(f"  {tap.status}: strike again" if tap.status in STRIKE_AGAIN else f"  {saved} of {count}")
@@ -54,17 +76,21 @@ def flash(
     ] = None,
     device: Device = None,
     board: Annotated[str | None, Option(help="The board's name. By default, its chip decides.")] = None,
+    wiring: Annotated[Path | None, Option(help="A TOML file with your own pins and limits.")] = None,
     striker: Annotated[str | None, Option(help="solenoid, ball or hand. It sets the coil's limits.")] = None,
     profile: Annotated[str | None, Option(help="contact or air: start with no model.")] = None,
+    rate: Annotated[int | None, Option(help="Start with no model, at this sample rate in Hz.")] = None,
 ) -> None:
     """Install the firmware if it is needed, then the model."""
     from tapper import flashing
     from tapper_export.model import Model
 
-    done = flashing.flash(model, device, board=board, striker=striker, profile=profile)
-    coil = done.wiring["coil"]
+    done = flashing.flash(
+        model, device, board=board, wiring=wiring, striker=striker, profile=profile, rate_hz=rate
+    )
+    coil, where = done.wiring["coil"], f"{done.wiring['board']} with {done.wiring['capture']} capture"
     state = "installed" if done.firmware_installed else "up to date"
-    print(f"Firmware {state}: {done.wiring['board']}, {coil['kind'] if coil else 'hand hammer'}")
+    print(f"Firmware {state}: {where}, {coil['kind'] if coil else 'hand hammer'}")
     if done.kept:
         print(f"What it had learned is saved in {done.kept}")
     if isinstance(done.model, Model):
@@ -78,12 +104,13 @@ def replay(
     device: Device = None,
     teach: Annotated[bool, Option("--teach", help="Send each label after its verdict.")] = False,
     limit: Annotated[int | None, Option(help="Play this many taps, spread over the set.")] = None,
+    rate: Rate = None,
     json: Json = False,
 ) -> None:
     """Play recorded taps to a board, and compare its verdicts with the host's."""
     from tapper import replaying
 
-    result = replaying.replay(data, device, teach=teach, limit=limit)
+    result = replaying.replay(data, device, teach=teach, limit=limit, rate_hz=rate)
     if json:
         return print_json(result)
     print(f"{result.taps} taps on {result.device}; it agrees with the host on {result.agreement:.1%}")

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from tapper.cli.options import Data, Json, ModelFile, Profile
+from tapper.cli.options import Data, Json, ModelFile, Profile, Rate
 from tapper.cli.output import counted, print_json, print_scores, print_table
 
 Kind = Annotated[
@@ -28,14 +28,17 @@ def train(
     kind: Kind = "lda",
     features: Features = None,
     profile: Profile = None,
+    rate: Rate = None,
+    board_rate: Annotated[int | None, Option(help="A lower sample rate in Hz, for a slower board.")] = None,
     classes: Annotated[str, Option(help="Levels in order, such as dry,damp,wet.")] = "",
 ) -> None:
     """Fit a model to labelled recordings."""
     from tapper import models, training
 
     models.check_replaceable(output)
+    order = classes.split(",") if classes else ()
     model = training.train(
-        data, kind, features=features, profile=profile, classes=classes.split(",") if classes else ()
+        data, kind, features=features, profile=profile, rate_hz=rate, board_rate_hz=board_rate, classes=order
     )
     models.save_model(model, output)
     recipe, facts = model.recipe, model.trained_on
@@ -54,12 +57,17 @@ def train(
 
 
 def evaluate(
-    data: Data, kind: Kind = "lda", features: Features = None, profile: Profile = None, json: Json = False
+    data: Data,
+    kind: Kind = "lda",
+    features: Features = None,
+    profile: Profile = None,
+    rate: Rate = None,
+    json: Json = False,
 ) -> None:
     """Score a kind of model on whole groups that it never trained on."""
     from tapper import evaluation
 
-    result = evaluation.evaluate(data, kind, features=features, profile=profile)
+    result = evaluation.evaluate(data, kind, features=features, profile=profile, rate_hz=rate)
     if json:
         return print_json(result)
     print(
@@ -73,15 +81,16 @@ def evaluate(
 def predict(
     model: ModelFile,
     paths: Annotated[list[Path], Argument(metavar="PATH...", help="Recordings or DATA folders.")],
+    rate: Rate = None,
     csv: Annotated[bool, Option("--csv", help="Print CSV and nothing else.")] = False,
 ) -> None:
     """Give a verdict for each tap."""
-    from tapper import prediction
+    from tapper import hearing, prediction
     from tapper.models import load_model
     from tapper.tables import as_csv
 
     loaded = load_model(model)
-    verdicts = prediction.predict(loaded, *paths)
+    verdicts = prediction.predict(loaded, *paths, rate_hz=rate)
     header = ["file", "tap", "time_s", "label", "confidence", "status"]
     rows = [
         [
@@ -102,3 +111,4 @@ def predict(
         print(as_csv([header, *rows]), end="")
     else:
         print_table(header, rows)
+    hearing.check_all_read(verdict.tap for verdict in verdicts)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from tapper.cli.options import Json, Profile
+from tapper.cli.options import Json, Profile, Rate
 from tapper.cli.output import print_json, print_table
 
 if TYPE_CHECKING:
@@ -26,6 +26,7 @@ def online(
         str | None, Option(help="mfcc (the default), or spectrum: 1024 points, 500 Hz to 15 kHz.")
     ] = None,
     profile: Profile = None,
+    rate: Rate = None,
     standardise: Annotated[
         bool | None,
         Option(
@@ -42,7 +43,7 @@ def online(
     from tapper.online.saving import save_comparison
     from tapper.online.stream import read_stream
 
-    stream = read_stream(data, features, profile, standardise)
+    stream = read_stream(data, features, profile, standardise, rate)
     comparison = compare(stream, shuffles, seed)
     if json:
         print_json(comparison)

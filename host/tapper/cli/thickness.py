@@ -8,7 +8,7 @@ from typing import Annotated
 
 from typer import Argument, BadParameter, Option
 
-from tapper.cli.options import Json
+from tapper.cli.options import Json, Rate
 from tapper.cli.output import print_json, print_table
 
 _HEADER = ("file", "tap", "x", "y", "depth_m", "frequency_hz", "contrast_db", "status", "reason")
@@ -26,6 +26,7 @@ def thickness(
     radius: Annotated[
         float | None, Option(help="Average the spectra this near, in the units of x and y. By default 0.06.")
     ] = None,
+    rate: Rate = None,
     json: Json = False,
     csv: Annotated[bool, Option("--csv", help="Print CSV and nothing else.")] = False,
 ) -> None:
@@ -37,10 +38,12 @@ def thickness(
         raise BadParameter("choose --json or --csv")
     radius = SAME_SPOT_M if radius is None else radius
     if known is not None and speed is None:
-        speed = calibrate_speed(*([calibrate] if calibrate else paths), thickness_m=known, radius=radius)
+        speed = calibrate_speed(
+            *([calibrate] if calibrate else paths), thickness_m=known, radius=radius, rate_hz=rate
+        )
     elif speed is None or known is not None or calibrate:
         raise BadParameter("give either the wave speed with --speed, or a known thickness with --known")
-    readings = measure_thickness(*paths, speed_m_s=speed, radius=radius)
+    readings = measure_thickness(*paths, speed_m_s=speed, radius=radius, rate_hz=rate)
     rows = [
         [
             str(each.tap.entry.path),

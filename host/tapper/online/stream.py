@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from sklearn.preprocessing import StandardScaler
 
-from tapper.dataset import choose_profile, load_taps
+from tapper.dataset import load_suited
 from tapper.errors import DataError
 from tapper.manifest import labelled_entries, tidy_name
 from tapper.recipe import named_recipe
@@ -44,13 +44,17 @@ class Stream:
 
 
 def read_stream(
-    data: str | Path, features: str | None = None, profile: str | None = None, standardise: bool | None = None
+    data: str | Path,
+    features: str | None = None,
+    profile: str | None = None,
+    standardise: bool | None = None,
+    rate_hz: float | None = None,
 ) -> Stream:
     """By default recordings give standardised MFCCs, and a table is used as it stands."""
     path = Path(data)
     table = read_table(path, "label") if path.is_file() and path.suffix.lower() in (".csv", ".tsv") else None
     if table is None or "file" in table.columns:
-        stream = _from_recordings(path, features or "mfcc", profile)
+        stream = _from_recordings(path, features or "mfcc", profile, rate_hz)
     elif features or profile:
         raise DataError(f"{path} already holds features; a profile or kind of features needs recordings")
     else:
@@ -60,9 +64,9 @@ def read_stream(
     return stream.with_standard_scale() if standardise else stream
 
 
-def _from_recordings(data: Path, features: str, profile: str | None) -> Stream:
-    entries = labelled_entries(data)
-    taps = load_taps(entries, named_recipe(features, choose_profile(entries, profile)))
+def _from_recordings(data: Path, features: str, profile: str | None, rate_hz: float | None) -> Stream:
+    entries = labelled_entries(data, rate_hz)
+    taps = load_suited(entries, lambda chosen: {features: named_recipe(features, chosen)}, profile)[features]
     synthetic = any(entry.synthetic for entry in entries)
     return Stream(taps.features.astype(float), taps.labels, taps.found, features, synthetic=synthetic)
 

@@ -8,12 +8,11 @@ from pathlib import Path
 
 import numpy as np
 
-from tapper.audio import read_recording
-from tapper.dataset import Tap, taps_in
+from tapper.dataset import Tap, choose_profile, taps_in_file
 from tapper.errors import DataError
 from tapper.manifest import Entry, read_manifest
 from tapper.progress import progress
-from tapper.recipe import mfcc, profile_for
+from tapper.recipe import mfcc
 from tapper.thickness.echo import FLEXURAL, LEAD_S, NO_PEAK, OK, SPAN_S, Echo, find_echo, ring_power
 from tapper_firmware import quality
 
@@ -24,6 +23,7 @@ REASONS = {
     NO_PEAK: "no peak stands clear of the others",
     FLEXURAL: "too loud for an echo from so deep: a thin layer is bending, as over a delamination",
     quality.MISSING: "the recording holds no tap",
+    quality.LOST: "the recording ends too soon after the strike",
     quality.WEAK: "the strike was too weak",
     quality.DOUBLE: "the striker landed twice",
 }
@@ -42,7 +42,9 @@ class Reading:
         return REASONS.get(self.echo.status, "")
 
 
-def measure_thickness(*paths: str | Path, speed_m_s: float, radius: float = SAME_SPOT_M) -> list[Reading]:
+def measure_thickness(
+    *paths: str | Path, speed_m_s: float, radius: float = SAME_SPOT_M, rate_hz: float | None = None
+) -> list[Reading]:
     """A reading for each tap in recordings or DATA folders. `speed_m_s` is the P-wave's.
 
     Each tap's spectrum is averaged with those of its group within `radius`, in the units of x and y.
@@ -50,17 +52,19 @@ def measure_thickness(*paths: str | Path, speed_m_s: float, radius: float = SAME
     if not SPEEDS_M_S[0] <= speed_m_s <= SPEEDS_M_S[1]:
         raise DataError(f"the wave speed must be {SPEEDS_M_S[0]} to {SPEEDS_M_S[1]} m/s, not {speed_m_s:g}")
     readings = []
-    for tap, echo in _echoes(paths, radius):
+    for tap, echo in _echoes(paths, radius, rate_hz):
         echo_hz = echo.frequency_hz if echo.status == OK else None
         readings.append(Reading(tap, echo, echo_hz and PLATE_SHAPE_FACTOR * speed_m_s / (2 * echo_hz)))
     return readings
 
 
-def calibrate_speed(*paths: str | Path, thickness_m: float, radius: float = SAME_SPOT_M) -> float:
+def calibrate_speed(
+    *paths: str | Path, thickness_m: float, radius: float = SAME_SPOT_M, rate_hz: float | None = None
+) -> float:
     """The P-wave speed in m/s, from the median echo of taps on sound concrete of a known thickness."""
     if not 0 < thickness_m < math.inf:
         raise DataError(f"the known thickness must be above 0 m, not {thickness_m:g}")
-    echoes = [echo for _, echo in _echoes(paths, radius)]
+    echoes = [echo for _, echo in _echoes(paths, radius, rate_hz)]
     clear_hz = [echo.frequency_hz for echo in echoes if echo.status == OK and echo.frequency_hz]
     if 2 * len(clear_hz) <= len(echoes):
         raise DataError(f"only {len(clear_hz)} of {len(echoes)} calibration taps have a clear echo")
@@ -73,10 +77,10 @@ def calibrate_speed(*paths: str | Path, thickness_m: float, radius: float = SAME
     return speed_m_s
 
 
-def _echoes(paths: Sequence[str | Path], radius: float) -> list[tuple[Tap, Echo]]:
+def _echoes(paths: Sequence[str | Path], radius: float, rate_hz: float | None) -> list[tuple[Tap, Echo]]:
     if not 0 <= radius < math.inf:
         raise DataError(f"the radius must be 0 or more, not {radius:g}")
-    entries = [entry for path in paths for entry in read_manifest(path)]
+    entries = [entry for path in paths for entry in read_manifest(path, rate_hz)]
     spectra = [each for entry in progress(entries, "Reading taps") for each in _spectra(entry)]
     taps, powers = [tap for tap, _ in spectra], np.array([power for _, power in spectra])
     neighbours = _neighbours(taps, radius)
@@ -89,10 +93,9 @@ def _echoes(paths: Sequence[str | Path], radius: float) -> list[tuple[Tap, Echo]
 def _spectra(entry: Entry) -> list[tuple[Tap, np.ndarray]]:
     if entry.logged:
         raise DataError(f"{entry.path} is a board's log, which has no waveforms; record with `tapper live`")
-    recording = read_recording(entry.path)
-    profile = profile_for(recording.rate_hz)
+    profile = choose_profile([entry])
     extent = round(LEAD_S * profile.rate_hz), round(SPAN_S * profile.rate_hz)
-    taps, samples = zip(*taps_in(recording, entry, mfcc(profile), extent), strict=True)
+    taps, samples = zip(*taps_in_file(entry, mfcc(profile), extent), strict=True)
     return list(zip(taps, ring_power(np.stack(samples), profile.rate_hz, profile.high_hz), strict=True))
 
 
