@@ -78,7 +78,11 @@ def fhwa(data: Path) -> None:
     median_m = float(np.median([depth for depth in depths_m if depth]))
     summary(f"fhwa, sound, about their median {median_m:.3f} m", depths_m, [median_m] * len(depths_m))
     cracked = labelled(readings, "defect")
-    print(f"    over its defects: {dict(Counter(each.echo.status for each in cracked))}\n")
+    print(f"    over its defects: {dict(Counter(each.echo.status for each in cracked))}")
+    shares = np.array([each.depth_m / median_m for each in cracked if each.depth_m])
+    print(
+        f"    of those answered, {(shares < 0.8).sum()} over 20% shallower, {(shares > 1.2).sum()} deeper\n"
+    )
 
 
 def synthetic(thickness_m: float, delaminated: bool = False) -> None:

@@ -46,8 +46,8 @@ def test_thin_and_thick_slabs_need_no_hint(tmp_path, thickness_m):
 
 @pytest.mark.parametrize("rate_hz", [44_100, 96_000, 500_000])
 def test_the_sample_rate_does_not_matter(tmp_path, rate_hz):
-    (reading,) = measure_thickness(save_slab(tmp_path / "a.wav", 0.25, rate_hz=rate_hz), speed_m_s=SPEED)
-    assert reading.depth_m == pytest.approx(0.25, rel=0.02)
+    (reading,) = measure_thickness(save_slab(tmp_path / "a.wav", 0.18, rate_hz=rate_hz), speed_m_s=SPEED)
+    assert reading.depth_m == pytest.approx(0.18, rel=0.02)
 
 
 @pytest.mark.parametrize("hz", np.linspace(9000, 9130, 5))
@@ -69,10 +69,11 @@ def test_a_drumming_layer_is_refused_as_flexural(tmp_path):
     assert "bending" in reading.reason
 
 
-def test_an_impact_with_no_echo_is_refused(tmp_path):
+@pytest.mark.parametrize("noise", [0, 0.003, 0.02])
+def test_an_impact_with_no_echo_is_refused(tmp_path, noise):
     random = np.random.default_rng(1)
     for number in range(40):
-        save(tmp_path / f"{number}.wav", impact_and(lambda t: random.normal(0, 0.003, len(t))))
+        save(tmp_path / f"{number}.wav", impact_and(np.zeros_like) + random.normal(0, noise, 2000))
     readings = measure_thickness(tmp_path, speed_m_s=4000)
     assert sum(each.echo.status == "no_clear_peak" for each in readings) >= 38
 

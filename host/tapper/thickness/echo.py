@@ -26,6 +26,8 @@ _FADE = 4  # the most power that a ring may lose between those starts
 _SMOOTHING = 0.07  # of the frequency; merges the ripple that reflections from the edges leave
 _BELOW = (0.35, 0.7)  # of a peak's frequency
 _FLOOR = 0.02  # of the tallest peak above, so that a faint mode cannot win by having silence below it
+_NOISE_MARGIN = 3  # lifts the floor over the chance peaks of noise
+_FAINTEST = 2e-5  # of the impact's power; nothing fainter is taken for a peak
 _CLEAR_DB = 6.0
 _RIVAL_DB = 1.0
 _APART = 1.4  # the ratio of frequencies at which a peak is another one
@@ -45,7 +47,8 @@ class Echo:
 def ring_power(taps: np.ndarray, rate_hz: int, high_hz: float) -> np.ndarray:
     """For rows of samples from LEAD_S before the onset: power at FREQUENCIES_HZ, where the impact's is 1."""
     lead = round(LEAD_S * rate_hz)
-    taps = taps - taps[:, : lead // 2].mean(axis=1, keepdims=True)
+    quiet = taps[:, : lead // 2]
+    taps = taps - quiet.mean(axis=1, keepdims=True)
     impact = np.abs(taps[:, : lead + round(_IMPACT_S * rate_hz)]).max(axis=1, keepdims=True)
     early, late = (
         np.square(taps @ _windows(rate_hz, start_s, taps.shape[1])).reshape(len(taps), -1, 2).sum(axis=2)
@@ -53,14 +56,17 @@ def ring_power(taps: np.ndarray, rate_hz: int, high_hz: float) -> np.ndarray:
         for start_s in _STARTS_S
     )
     # What is gone by the late start was the impact, or the sensor's own resonance.
-    power = np.minimum(early, _FADE * late) / np.maximum(impact, 1e-9) ** 2
+    power = np.minimum(early, _FADE * late)
+    noise_gains = np.square(_windows(rate_hz, _STARTS_S[0], taps.shape[1])).sum(axis=0).reshape(-1, 2)
+    noise = quiet.var(axis=1, keepdims=True) * np.maximum.accumulate(noise_gains.sum(axis=1))
+    power = np.maximum(np.maximum(power, _NOISE_MARGIN * noise) / np.maximum(impact, 1e-9) ** 2, _FAINTEST)
     return np.where(high_hz >= FREQUENCIES_HZ, power, np.nan)
 
 
 def find_echo(power: np.ndarray) -> Echo:
     power = power[np.isfinite(power)]
     hz = FREQUENCIES_HZ[: len(power)]
-    peaks = 1 + np.flatnonzero((power[1:-1] > power[:-2]) & (power[1:-1] >= power[2:]))
+    peaks = 1 + np.flatnonzero((power[1:-1] > power[:-2]) & (power[1:-1] > power[2:]))
     peaks = peaks[hz[peaks] >= LOWEST_ECHO_HZ]
     if not len(peaks):
         return Echo(NO_PEAK)
@@ -80,7 +86,7 @@ def find_echo(power: np.ndarray) -> Echo:
 
 def _summit_hz(power: np.ndarray, peak: int) -> float:
     """The top of a parabola through three levels in dB."""
-    left, middle, right = np.log(np.maximum(power[peak - 1 : peak + 2], 1e-30))
+    left, middle, right = np.log(power[peak - 1 : peak + 2])
     offset = (left - right) / (2 * (left - 2 * middle + right))
     return float(FREQUENCIES_HZ[peak] * (FREQUENCIES_HZ[1] / FREQUENCIES_HZ[0]) ** offset)
 
