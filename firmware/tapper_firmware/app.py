@@ -10,6 +10,8 @@ from tapper_firmware.controls import Controls
 from tapper_firmware.indicator import Indicator
 from tapper_firmware.instrument import Instrument
 from tapper_firmware.link import Link
+from tapper_firmware.power import Battery, Power
+from tapper_firmware.trigger import NEVER
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -30,23 +32,39 @@ def _run(port: "Any", build: str, wiring: "dict[str, Any]") -> None:
     pins = wiring["pins"]
     coil = port.Coil(pins["coil"]) if wiring["coil"] else None
     indicator = Indicator(pins)
-    link = Link(port.Console())
+    console = port.Console()
+    link = Link(console)
+    battery = Battery(pins.get("battery"), port.millivolts)
     instrument = Instrument(wiring, port.Capture, coil, indicator, link.send)
-    commands = Commands(instrument, build, wiring)
+    commands = Commands(instrument, build, wiring, battery)
     controls = Controls(pins, instrument, indicator)
     watchdog = port.Watchdog()
     try:
+        power = Power(pins, instrument, battery, console, watchdog)
         link.send("boot", {"boot": instrument.boot})
         while True:
             watchdog.feed()
             controls.poll()
             instrument.poll()
             indicator.update()
-            if not link.poll(commands):
-                machine.idle()
+            asked = link.poll(commands)
+            if instrument.capture and instrument.capture.polled:
+                _attend(instrument, wiring["coil"], asked)
+            power.rest(asked)
     finally:
         if coil:
             coil.off()
         watchdog.stop()
         instrument.close()
         indicator.show(())
+
+
+def _attend(instrument: Instrument, coil: "Any", asked: bool) -> None:
+    """Gives a capture that needs the processor its turn. Only a strike makes the host wait for that."""
+    listener, rule, settings = instrument.listener, instrument.model.rule, instrument.settings.values
+    if listener.busy or (settings["hand"] and not asked):
+        trigger = listener.trigger
+        released = trigger.clear_until == NEVER and instrument.capture.position() >= trigger.clear_from
+        patience = trigger.samples(coil["wait_ms"]) if listener.busy and released else 0
+        tail = rule["after"] * (4 if settings["waveforms"] else 1)
+        instrument.capture.attend(trigger, rule["lag"], tail, patience)

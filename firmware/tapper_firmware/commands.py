@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from typing import Any
 
     from tapper_firmware.instrument import Instrument
+    from tapper_firmware.power import Battery
 
     Reply = dict[str, Any]
 
@@ -26,8 +27,11 @@ def _as_text(data: "Any") -> str:
 
 
 class Commands:
-    def __init__(self, instrument: "Instrument", build: str, wiring: "dict[str, Any]") -> None:
+    def __init__(
+        self, instrument: "Instrument", build: str, wiring: "dict[str, Any]", battery: "Battery"
+    ) -> None:
         self._instrument = instrument
+        self._battery = battery
         self._build = build
         self._wiring = wiring
         self._upload: Any = None
@@ -47,6 +51,7 @@ class Commands:
             "wiring": self._wiring,
             "settings": instrument.settings.values,
             "model": model and {"id": model.id, "rate_hz": model.rate_hz, "top": instrument.capture.top},
+            "battery": self._battery.mv and {"mv": self._battery.mv, "low": self._battery.low},
             "fault": instrument.fault,
             "boot": instrument.boot,
             "taps": instrument.taps,
@@ -62,6 +67,16 @@ class Commands:
 
     def strike(self) -> None:
         self._instrument.strike(queue=True)
+
+    def trial_strike(self) -> None:
+        """A strike that joins neither the log nor the reference."""
+        self.strike()
+        self._instrument.trial = self._instrument.taps + 1
+
+    def measure(self) -> "Reply":
+        from tapper_firmware.diagnosis import measure
+
+        return measure(self._instrument)
 
     def verdict(self) -> "Reply":
         """The last `tap` event again, in case it was lost."""

@@ -16,6 +16,7 @@ PATTERNS = {
     "done": ((80, _UNSURE, 2000), (80, _DEFECT, 3000), (80, _SOUND, 4000), (150, 0, 0)),
     "log_low": ((400, _SOUND | _UNSURE, 600), (400, _DEFECT, 500)) * 2,
     "log_full": ((100, _SOUND | _UNSURE, 600), (100, _DEFECT, 500)) * 2,
+    "battery_low": ((150, _ALL, 0), (150, _SOUND | _DEFECT, 0), (150, _SOUND, 0), (350, 0, 0)) * 3,
     "again": ((60, _ALL, 3000), (60, _ALL, 2000), (60, _ALL, 1200), (150, 0, 0), (180, _ALL, 0)),
 }
 

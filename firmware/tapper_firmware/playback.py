@@ -10,6 +10,8 @@ if TYPE_CHECKING:
 class Playback:
     """Borrows the ring of a stopped capture. After its last sample, the signal stays where it is."""
 
+    polled = False
+
     def __init__(self, capture: "Capture", samples: array) -> None:
         self.ring = capture.ring
         self.rate_hz = capture.rate_hz
@@ -33,5 +35,5 @@ class Playback:
             ring[index & mask] = samples[min(index, last)]
         self._position = max(position, self._position)
 
-    def lost(self) -> bool:
+    def lost(self, first: int) -> bool:
         return False

@@ -9,8 +9,17 @@ from tapper.board import Board, opened
 from tapper.devices.base import Device, tapper_home
 from tapper.errors import DeviceError, ModelError, NoAnswerError
 from tapper.models import as_model, save_model
-from tapper.recipe import mfcc, named_profile
-from tapper.wiring import Wiring, check_rate, wiring_for
+from tapper.recipe import mfcc, named_profile, slowed
+from tapper.wiring import (
+    Wiring,
+    check_rate,
+    describe_capture,
+    fastest_rate_hz,
+    read_wiring,
+    striker_of,
+    wiring_for,
+    with_striker,
+)
 from tapper_export.image import board_image, image_id
 from tapper_export.model import Model
 from tapper_export.recipe import Recipe
@@ -31,20 +40,37 @@ def flash(
     device: Device | str | None = None,
     *,
     board: str | None = None,
+    wiring: str | Path | None = None,
     striker: str | None = None,
     profile: str | None = None,
+    rate_hz: int | None = None,
 ) -> Flashed:
-    """Whatever is not named stays as it is on the board. `profile` replaces the model with none."""
-    if model and profile:
-        raise ModelError("a model has its own profile; name one or the other")
-    wanted = as_model(model) if model else mfcc(named_profile(profile)) if profile else None
+    """Whatever is not named stays as it is on the board. `profile` or `rate_hz` replaces the model with none.
+
+    `wiring` is the path of a wiring file.
+    """
+    if model and (profile or rate_hz):
+        raise ModelError("a model has its own profile and rate; name the model or those")
+    # Whatever can fail without the board does so before it is touched.
+    own = read_wiring(wiring, board, striker) if wiring else None
+    wanted: Model | Recipe | None = as_model(model) if model else None
     if wanted:
-        _image_of(wanted)  # fails before the board is touched
+        _image_of(wanted)
+    if profile:
+        named_profile(profile)
     with opened(device) as line:
-        running, installed = _with_firmware(line, board, striker)
-        flashed = _flashed_model(running)
-        wanted = wanted or flashed or mfcc(named_profile("contact"))
-        check_rate(wanted if isinstance(wanted, Recipe) else wanted.recipe, running.status["wiring"])
+        running = _running(line)
+        present = running.status["wiring"] if running else None
+        planned = own or _planned_wiring(present, board, striker)
+        flashed = _flashed_model(running) if running else None
+        if planned:
+            _fitting(wanted, flashed, planned, profile, rate_hz)
+        installed = not running or (running.status["build"], present) != (firmware.build_id(), planned)
+        if installed or not running:
+            line.install(planned, striker)
+            running = Board(line, _BOOT_PATIENCE_S)
+            flashed = flashed or _flashed_model(running)
+        wanted = _fitting(wanted, flashed, running.status["wiring"], profile, rate_hz)
         image, kept = _image_of(wanted), None
         if (running.status["model"] or {}).get("id") != image_id(image):
             if flashed and wanted is not flashed:
@@ -53,21 +79,38 @@ def flash(
         return Flashed(installed, running.status["wiring"], wanted, kept)
 
 
-def _with_firmware(line: Device, board: str | None, striker: str | None) -> tuple[Board, bool]:
+def _running(line: Device) -> Board | None:
     try:
-        running = Board(line, patience_s=3)
+        return Board(line, patience_s=3)
     except NoAnswerError:
-        wiring = wiring_for(board, striker or "solenoid") if board else None
-    else:
-        present = running.status["wiring"]
-        wiring = present
-        if board or striker:
-            kind = striker or (present["coil"]["kind"] if present["coil"] else "hand")
-            wiring = wiring_for(board or present["board"], kind)
-        if (running.status["build"], present) == (firmware.build_id(), wiring):
-            return running, False
-    line.install(wiring, striker or "solenoid")
-    return Board(line, _BOOT_PATIENCE_S), True
+        return None
+
+
+def _planned_wiring(present: Wiring | None, board: str | None, striker: str | None) -> Wiring | None:
+    """None leaves it to the installer, which can read the board's files and its chip."""
+    if board:
+        return wiring_for(board, striker or (striker_of(present) if present else None))
+    return with_striker(present, striker) if present else None
+
+
+def _fitting(
+    model: Model | Recipe | None,
+    flashed: Model | Recipe | None,
+    wiring: Wiring,
+    profile: str | None,
+    rate_hz: int | None,
+) -> Model | Recipe:
+    """What the board is to run. A bare recipe that it cannot sample for gives way to one that it can."""
+    if isinstance(flashed, Recipe) and fastest_rate_hz(wiring, flashed.rate_hz) != flashed.rate_hz:
+        flashed = None
+    if not (model or profile or rate_hz):
+        model = flashed
+    if not model:
+        usual = "contact" if wiring["max_rate_hz"] > named_profile("air").rate_hz else None
+        sensor = named_profile(profile or usual or describe_capture(wiring)["profile"])
+        model = mfcc(slowed(sensor, rate_hz or fastest_rate_hz(wiring, sensor.rate_hz)))
+    check_rate((model if isinstance(model, Recipe) else model.recipe).rate_hz, wiring)
+    return model
 
 
 def _flashed_model(board: Board) -> Model | Recipe | None:

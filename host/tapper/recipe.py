@@ -12,6 +12,7 @@ from tapper_firmware.quality import ENVELOPE_BLOCKS
 
 USABLE_BAND = 0.45  # of a recording's rate; its anti-alias filter has the rest
 _CONTACT_RATE_HZ = 88_200
+_SLOWEST_HZ = 8000
 _LOW_HZ = 500
 _BANDS = 26
 _COEFFICIENTS = 13
@@ -61,9 +62,31 @@ def named_profile(name: str) -> Profile:
     return PROFILES[name]
 
 
-def profile_for(lowest_rate_hz: int, name: str | None = None) -> Profile:
-    """The profile, narrowed to the band that every recording contains."""
+def slowed(profile: Profile, rate_hz: int) -> Profile:
+    """For a slower board: about the same durations, in frames that are still powers of two."""
+    if not _SLOWEST_HZ <= rate_hz <= profile.rate_hz:
+        raise DataError(f"the {profile.name} profile takes rates from {_SLOWEST_HZ} to {profile.rate_hz} Hz")
+    ratio = rate_hz / profile.rate_hz
+    impact, ring = (
+        max(1 << round(math.log2(size * ratio)), 128) for size in (profile.impact_frame, profile.ring_frame)
+    )
+    return replace(
+        profile,
+        rate_hz=rate_hz,
+        high_hz=min(profile.high_hz, USABLE_BAND * rate_hz),
+        lag=max(round(profile.lag * ratio), 1),
+        rise=round(profile.rise * ratio),
+        impact_frame=impact,
+        ring_frame=ring,
+        end=profile.end * ring // profile.ring_frame,
+    )
+
+
+def profile_for(lowest_rate_hz: int, name: str | None = None, rate_hz: int | None = None) -> Profile:
+    """The profile, at `rate_hz` if that is given, narrowed to the band that every recording contains."""
     profile = named_profile(name or ("contact" if lowest_rate_hz >= _CONTACT_RATE_HZ else "air"))
+    if rate_hz is not None:
+        profile = slowed(profile, rate_hz)
     high_hz = min(profile.high_hz, USABLE_BAND * lowest_rate_hz)
     if (high_hz - _LOW_HZ) * profile.ring_frame / profile.rate_hz < _COEFFICIENTS + 2:
         raise DataError(f"recordings at {lowest_rate_hz} Hz are too slow for the {profile.name} profile")

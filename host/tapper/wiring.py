@@ -1,14 +1,20 @@
-"""A board's pins and limits, as they are flashed."""
+"""A board's pins and limits, as they are flashed: a base board, with the user's changes checked."""
 
 import tomllib
+from collections.abc import Iterable, Mapping
 from importlib.resources import files
+from pathlib import Path
 from typing import Any
 
 from tapper.errors import DeviceError, ModelError
-from tapper_export.recipe import Recipe
 
 Wiring = dict[str, Any]
 _BOARDS = files("tapper_boards")
+_MAX_FILE_BYTES = 1 << 16
+_KEYS = ("board", "capture", "max_rate_hz", "striker", "pins", "coil")
+_OPTIONAL_PINS = ("buzzer", "battery")
+_ANALOGUE_PINS = ("piezo", "battery")
+_SLOWEST_HZ = 8000
 
 
 def board_names() -> list[str]:
@@ -16,24 +22,169 @@ def board_names() -> list[str]:
 
 
 def describe_board(name: str) -> dict[str, Any]:
-    if name not in board_names():
-        raise DeviceError(f"there is no board {name!r}; choose {', '.join(board_names())}")
+    _choose("board", name, board_names())
     return tomllib.loads((_BOARDS / name / "board.toml").read_text())
 
 
-def wiring_for(board: str, striker: str) -> Wiring:
+def describe_capture(wiring: Wiring) -> dict[str, Any]:
+    return dict(describe_board(wiring["board"])["captures"][wiring["capture"]])
+
+
+def board_of(machine: str) -> str:
+    """`machine` is how MicroPython describes itself, such as "Raspberry Pi Pico with RP2040"."""
+    chip = machine.rpartition(" with ")[2].replace("-", "")
+    for name in board_names():
+        if chip in describe_board(name)["chips"]:
+            return name
+    raise DeviceError(f"{machine} is not a supported board; these are: {', '.join(board_names())}")
+
+
+def wiring_for(board: str, striker: str | None = None) -> Wiring:
     """`striker` is solenoid, ball or hand."""
-    strikers = tomllib.loads((_BOARDS / "strikers.toml").read_text())
-    if striker != "hand" and striker not in strikers:
-        raise DeviceError(f"there is no striker {striker!r}; choose {', '.join(strikers)} or hand")
-    coil = None if striker == "hand" else {"kind": striker, **strikers[striker]}
-    return {"board": board, "pins": describe_board(board)["pins"], "coil": coil}
+    return _checked({"board": board, "striker": striker or "solenoid"})
 
 
-def check_rate(recipe: Recipe, wiring: Wiring) -> None:
-    board = describe_board(wiring["board"])
-    if recipe.rate_hz > board["max_rate_hz"] or board["adc_clock_hz"] % recipe.rate_hz:
+def striker_of(wiring: Wiring) -> str:
+    return wiring["coil"]["kind"] if wiring["coil"] else "hand"
+
+
+def with_striker(wiring: Wiring, striker: str | None) -> Wiring:
+    """The same pins and capture. The coil's limits stay unless it is another kind of striker."""
+    if striker in (None, striker_of(wiring)):
+        return wiring
+    pins = {**dict.fromkeys(_OPTIONAL_PINS, False), **wiring["pins"]}
+    kept = {key: wiring[key] for key in ("board", "capture", "max_rate_hz")}
+    return _checked({**kept, "pins": pins, "striker": striker})
+
+
+def read_wiring(path: str | Path, board: str | None = None, striker: str | None = None) -> Wiring:
+    """`board` and `striker` fill in what the file leaves out, and may not contradict it."""
+    try:
+        with open(path, "rb") as file:
+            data = file.read(_MAX_FILE_BYTES + 1)
+        if len(data) > _MAX_FILE_BYTES:
+            raise DeviceError("this is too large for a wiring file")
+        wanted = tomllib.loads(data.decode("utf-8-sig"))
+        for key, value in (("board", board), ("striker", striker)):
+            if value and wanted.setdefault(key, value) != value:
+                raise DeviceError(f"its {key} is {wanted[key]}, not {value}")
+        return _checked(wanted)
+    except OSError as error:
+        raise DeviceError(f"{path}: {error.strerror}") from error
+    except (UnicodeDecodeError, tomllib.TOMLDecodeError, RecursionError) as error:
+        raise DeviceError(f"{path} is not TOML in UTF-8: {error}") from error
+    except DeviceError as error:
+        raise DeviceError(f"{path}: {error}") from error
+
+
+def fastest_rate_hz(wiring: Wiring, up_to_hz: int) -> int:
+    """The nearest rate that the board can sample at, going down from `up_to_hz`."""
+    clock_hz = describe_capture(wiring).get("clock_hz")
+    rates = range(min(up_to_hz, wiring["max_rate_hz"]), 0, -1)
+    return next(rate_hz for rate_hz in rates if not clock_hz or clock_hz % rate_hz == 0)
+
+
+def check_rate(rate_hz: int, wiring: Wiring) -> None:
+    reachable_hz = fastest_rate_hz(wiring, rate_hz)
+    if reachable_hz != rate_hz:
         raise ModelError(
-            f"a {board['title']} cannot sample at this model's {recipe.rate_hz} Hz; "
-            "train it with --profile contact or --profile air"
+            f"the {describe_board(wiring['board'])['title']}'s {wiring['capture']} capture cannot sample at "
+            f"this model's {rate_hz} Hz; train one that fits with `tapper train --board-rate {reachable_hz}`"
         )
+
+
+def _checked(wanted: dict[str, Any]) -> Wiring:
+    for key in wanted:
+        _choose("key", key, _KEYS)
+    if "board" not in wanted:
+        raise DeviceError(
+            f'it must name its board, such as board = "pico"; choose {", ".join(board_names())}'
+        )
+    board = describe_board(wanted["board"])
+    method = _choose("capture", wanted.get("capture", next(iter(board["captures"]))), board["captures"])
+    capture = board["captures"][method]
+    max_rate_hz = wanted.get("max_rate_hz", capture["max_rate_hz"])
+    _check_range("max_rate_hz", max_rate_hz, _SLOWEST_HZ, capture.get("ceiling_hz", capture["max_rate_hz"]))
+    coil = _coil(wanted.get("striker", "solenoid"), _table(wanted, "coil"), board, capture)
+    pins = _changed("pin", {**capture["pins"], **board["pins"]}, _table(wanted, "pins"))
+    pins = {name: pin for name, pin in pins.items() if not (pin is False and name in _OPTIONAL_PINS)}
+    _check_pins({name: pin for name, pin in pins.items() if coil or name != "coil"}, board["gpio"])
+    _check_range("coil", pins["coil"], 0, board["gpio"]["last"])
+    return {
+        "board": wanted["board"],
+        "capture": method,
+        "max_rate_hz": max_rate_hz,
+        "pins": pins,
+        "coil": coil,
+    }
+
+
+def _coil(
+    striker: str, changes: dict[str, Any], board: dict[str, Any], capture: dict[str, Any]
+) -> dict[str, Any] | None:
+    strikers = tomllib.loads((_BOARDS / "strikers.toml").read_text())
+    if _choose("striker", striker, [*strikers, "hand"]) == "hand":
+        if changes:
+            raise DeviceError("a hand hammer has no [coil]")
+        return None
+    usual = strikers[striker]
+    usual["max_on_ms"] = min(usual["max_on_ms"], board["longest_pulse_ms"])
+    usual["blank_us"] += capture.get("delay_us", 0)
+    coil = _changed("coil limit", usual, changes)
+    _check_range("max_on_ms", coil["max_on_ms"], 1, board["longest_pulse_ms"])
+    _check_range("pulse_ms", coil["pulse_ms"], 1, coil["max_on_ms"])
+    _check_range("max_duty_percent", coil["max_duty_percent"], 1, 100)
+    _check_range("blank_us", coil["blank_us"], 0, 200_000)
+    _check_range("wait_ms", coil["wait_ms"], 1, 3000)
+    if type(coil["listen_while_on"]) is not bool:
+        raise DeviceError("listen_while_on must be true or false")
+    return {"kind": striker, **coil}
+
+
+def _check_pins(pins: dict[str, Any], gpio: dict[str, Any]) -> None:
+    """Names every fault at once."""
+    faults = []
+    users: dict[int, str] = {}
+    for name, pin in pins.items():
+        _check_range(name, pin, 0, gpio["last"])
+        if reason := _why_unfit(name, pin, gpio):
+            faults.append(f"{name} cannot be on GPIO {pin}, which {reason}")
+        if users.setdefault(pin, name) != name:
+            faults.append(f"{users[pin]} and {name} are both on GPIO {pin}")
+    if faults:
+        raise DeviceError("; ".join(faults))
+
+
+def _why_unfit(name: str, pin: int, gpio: dict[str, Any]) -> str | None:
+    for reason, reserved in gpio["reserved"].items():
+        if pin in reserved:
+            return str(reason)
+    if name in _ANALOGUE_PINS and pin not in gpio["adc"]:
+        lack = "is on ADC2, shared with the radio" if pin in gpio.get("adc2", ()) else "has no ADC"
+        return f"{lack} (use {', '.join(map(str, gpio['adc']))})"
+    if pin in gpio.get("input_only", ()) and name not in (*_ANALOGUE_PINS, "i2s_sd"):
+        return "has no pull-up" if name.startswith("button") else "is input only"
+    if name == "coil" and pin in gpio.get("high_at_reset", ()):
+        return "can go high while the chip starts"
+    return None
+
+
+def _table(wanted: dict[str, Any], key: str) -> dict[str, Any]:
+    if not isinstance(wanted.get(key, {}), dict):
+        raise DeviceError(f"{key} must be a table: write [{key}] on a line of its own, then its entries")
+    return dict(wanted.get(key, {}))
+
+
+def _changed(what: str, usual: dict[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    return {**usual, **{_choose(what, name, usual): value for name, value in changes.items()}}
+
+
+def _choose(what: str, name: Any, choices: Iterable[str]) -> str:
+    if name not in list(choices):
+        raise DeviceError(f"there is no {what} {name!r}; choose {', '.join(choices)}")
+    return str(name)
+
+
+def _check_range(name: str, value: Any, least: int, most: int) -> None:
+    if type(value) is not int or not least <= value <= most:
+        raise DeviceError(f"{name} must be a whole number from {least} to {most}, not {value!r}")

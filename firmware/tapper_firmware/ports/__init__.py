@@ -1,4 +1,7 @@
-"""What differs from chip to chip. Each port is a module with the four classes described here."""
+"""What differs from chip to chip. Each port is a module with the four classes described here.
+
+It also has `millivolts(pin)`, which reads an analogue pin while no capture runs.
+"""
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -10,15 +13,16 @@ if TYPE_CHECKING:
         ring: Any  # unsigned 16-bit samples; its length is a power of two
         rate_hz: int
         top: int  # the largest code
+        polled: bool  # it samples only within `wait`, and within an `attend` that the main loop calls
 
         def start(self) -> None: ...
         def stop(self) -> None: ...
         def position(self) -> int:
-            """How many samples have been written since `start`."""
+            """How many samples have been written since `start`. Dropped ones count, so this is a time."""
 
         def wait(self, position: int) -> None: ...
-        def lost(self) -> bool:
-            """Whether a sample was dropped since this was last asked."""
+        def lost(self, first: int) -> bool:
+            """False only if no sample from position `first` on was dropped or late."""
 
     class Coil(Protocol):
         """Made with its pin."""
@@ -35,5 +39,8 @@ if TYPE_CHECKING:
     class Console(Protocol):
         def read(self) -> int:
             """The next byte, or -1 if there is none."""
+
+        def wait(self, timeout_ms: int) -> bool:
+            """Sleeps until there is a byte to read, and tells whether there is."""
 
         def write(self, data: bytes) -> None: ...

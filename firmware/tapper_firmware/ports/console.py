@@ -13,6 +13,11 @@ class Console:
         self._byte = bytearray(1)
         self.write = sys.stdout.buffer.write
 
+    def wait(self, timeout_ms: int) -> bool:
+        for _ in self._ready(timeout_ms):
+            return True
+        return False
+
     def read(self) -> int:
         for _ in self._ready(0):
             self._read_into(self._byte)

@@ -1,6 +1,7 @@
 """The RP2040 and RP2350: ADC and DMA into a ring, a PIO one-shot for the coil, and the watchdog."""
 
 import sys
+from array import array
 
 import machine
 import rp2
@@ -8,7 +9,6 @@ import uctypes
 from machine import Pin, mem32
 from micropython import const
 
-from tapper_firmware.frontend import zeros
 from tapper_firmware.ports.console import Console as Console
 
 TYPE_CHECKING = False
@@ -47,8 +47,20 @@ _WATCHDOG_CTRL = 0x400D8000 if _IS_RP2350 else 0x40058000
 _WATCHDOG_ENABLE = 1 << 30
 
 
+def _aligned_ring(size: int) -> array:
+    """The DMA wraps by masking its address. A filler moves the next try up the heap."""
+    tries = []
+    while True:
+        ring = array("H", range(size))
+        short_by = -uctypes.addressof(ring) % (2 * size)
+        if not short_by:
+            return ring
+        tries += [ring, bytearray(short_by)]
+
+
 class Capture:
     top = 4095
+    polled = False
 
     def __init__(self, wiring: "dict[str, Any]", rate_hz: int, size: int) -> None:
         if rate_hz > 500_000 or _ADC_CLOCK_HZ % rate_hz:
@@ -57,10 +69,7 @@ class Capture:
         machine.ADC(Pin(pin))  # powers the ADC, and turns the pad's digital side off
         self._select = _CS_EN | (pin - 26) << 12
         self.rate_hz = rate_hz
-        # The DMA wraps by masking its address, so the ring must be aligned to its size.
-        self._memory = zeros("H", size * 2)
-        skipped = -uctypes.addressof(self._memory) % (size * 2) // 2
-        self.ring = memoryview(self._memory)[skipped : skipped + size]
+        self.ring = _aligned_ring(size)
         self._dma = rp2.DMA()
         ring_bits = len(bin(size)) - 2
         self._control = self._dma.pack_ctrl(
@@ -78,6 +87,7 @@ class Capture:
         mem32[_ADC_CS] = self._select
         while not mem32[_ADC_CS] & _CS_READY:
             pass
+        self._dma.ctrl = 0  # erratum RP2350-E5: disable a channel before aborting it
         self._dma.active(0)
         while not mem32[_ADC_FCS] & _FCS_EMPTY:
             mem32[_ADC_FIFO]
@@ -94,7 +104,7 @@ class Capture:
         while _TRANSFERS - self._dma.count < position:
             pass
 
-    def lost(self) -> bool:
+    def lost(self, first: int) -> bool:
         dropped = mem32[_ADC_FCS] & _FCS_OVER
         mem32[_ADC_FCS] = _FCS_STREAM | dropped
         return bool(dropped)
@@ -130,3 +140,7 @@ class Watchdog:
     def stop(self) -> None:
         """MicroPython has no call for this, and a running watchdog would cut mpremote off."""
         mem32[_WATCHDOG_CTRL + _CLEAR] = _WATCHDOG_ENABLE
+
+
+def millivolts(pin: int) -> int:
+    return int(machine.ADC(Pin(pin)).read_u16() * 3300 >> 16)

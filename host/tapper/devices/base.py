@@ -33,8 +33,8 @@ class Device(ABC):
         """Returns as soon as there is anything, and with nothing once the time is up."""
 
     @abstractmethod
-    def install(self, wiring: Wiring | None, striker: str) -> None:
-        """Installs the firmware and restarts the board. With no `wiring`, the chip decides it."""
+    def install(self, wiring: Wiring | None, striker: str | None) -> None:
+        """Installs the firmware and restarts the board. With no `wiring`, it keeps its own, if any."""
 
     @abstractmethod
     def close(self) -> None: ...

@@ -1,5 +1,6 @@
 """Installing the firmware with mpremote, so that an interruption leaves the old version or the new one."""
 
+import ast
 import base64
 import hashlib
 import posixpath
@@ -14,7 +15,7 @@ from tapper import firmware
 from tapper.devices.base import Device
 from tapper.errors import DeviceError
 from tapper.progress import progress
-from tapper.wiring import Wiring, board_names, describe_board, wiring_for
+from tapper.wiring import Wiring, board_of, describe_board, wiring_for, with_striker
 from tapper_firmware.storage import FOLDER
 
 _ARCHITECTURES = {4: "armv6m", 5: "armv7m", 6: "armv7em", 7: "armv7emsp", 10: "xtensawin", 11: "rv32imc"}
@@ -87,20 +88,25 @@ def raw_repl(device: Device) -> Iterator[SerialTransport]:
         raise DeviceError(f"{device.name}: {error}") from error
 
 
-def install(device: Device, wiring: Wiring | None, striker: str) -> None:
+def architecture_of(mpy: int) -> str | None:
+    """From `sys.implementation._mpy`. None if that MicroPython cannot load the firmware."""
+    return _ARCHITECTURES.get(mpy >> 10 & 15) if mpy & 0x3FF == _MPY_VERSION else None
+
+
+def install(device: Device, wiring: Wiring | None, striker: str | None) -> None:
     with raw_repl(device) as board:
         board.exec(_HELPERS)
         machine, mpy = board.eval("(sys.implementation._machine, getattr(sys.implementation, '_mpy', 0))")
-        if mpy & 0x3FF != _MPY_VERSION or mpy >> 10 & 15 not in _ARCHITECTURES:
-            raise DeviceError(f"{machine} needs MicroPython 1.23 or later, with native code")
-        wiring = wiring or wiring_for(_usual_board(machine), striker)
-        if not machine.replace("-", "").endswith(describe_board(wiring["board"])["chip"]):
+        name, architecture = board_of(machine), architecture_of(mpy)
+        if not architecture:
+            raise DeviceError(
+                f"{machine} needs MicroPython 1.23 or later: {describe_board(name)['download']}"
+            )
+        wiring = wiring or with_striker(_installed_wiring(board) or wiring_for(name), striker)
+        if wiring["board"] != name:
             raise DeviceError(f"the wiring is for a {wiring['board']}, but this is a {machine}")
         folder = firmware.build_folder()
-        files = {
-            f"{folder}/{name}": data
-            for name, data in firmware.compiled(_ARCHITECTURES[mpy >> 10 & 15]).items()
-        }
+        files = {f"{folder}/{name}": data for name, data in firmware.compiled(architecture).items()}
         _copy(board, {**files, f"{folder}/main.py": firmware.main_py(wiring)})
         _switch_to(board, folder)
         board.exec_raw_no_follow(
@@ -108,11 +114,15 @@ def install(device: Device, wiring: Wiring | None, striker: str) -> None:
         )  # a soft reset from here would skip main.py
 
 
-def _usual_board(machine: str) -> str:
-    for name in board_names():
-        if machine.replace("-", "").endswith(describe_board(name)["chip"]):
-            return name
-    raise DeviceError(f"{machine} is not a supported board; these are: {', '.join(board_names())}")
+def _installed_wiring(board: SerialTransport) -> Wiring | None:
+    """Of firmware that has been stopped. The usual pins could be wired to anything on this board."""
+    text = board.eval("read('main.py') if 'main.py' in os.listdir() else b''").decode(errors="replace")
+    if not text.startswith(firmware.MAIN_HEADER):
+        return None
+    try:
+        return dict(ast.literal_eval(text[text.index("{") : text.rindex("}") + 1]))
+    except (ValueError, SyntaxError) as error:
+        raise DeviceError("the board's main.py has been edited; name its --board or --wiring") from error
 
 
 def _copy(board: SerialTransport, files: dict[str, bytes]) -> None:

@@ -1,5 +1,6 @@
 """A real board, on a serial port or a pyserial URL."""
 
+import os
 import time
 
 import serial
@@ -10,14 +11,27 @@ from tapper.devices.base import Device
 from tapper.errors import DeviceError
 from tapper.wiring import Wiring
 
-# Raspberry Pi, MicroPython, Espressif, and the makers of the usual USB bridges: Silicon Labs, WCH and FTDI.
-_BOARD_VENDORS = {0x2E8A, 0xF055, 0x303A, 0x10C4, 0x1A86, 0x0403}
+_BRIDGE_VENDORS = {0x10C4, 0x1A86, 0x0403}  # Silicon Labs, WCH and FTDI
+_BOARD_VENDORS = {0x2E8A, 0xF055, 0x303A, *_BRIDGE_VENDORS}  # Raspberry Pi, MicroPython and Espressif
+_ESPRESSIF_JTAG = (0x303A, 0x1001)
+
+
+def board_ports() -> list[str]:
+    return sorted(port.device for port in list_ports.comports() if port.vid in _BOARD_VENDORS)
+
+
+def _dtr_selects_bootloader(name: str) -> bool:
+    return any(
+        port.vid in _BRIDGE_VENDORS or (port.vid, port.pid) == _ESPRESSIF_JTAG
+        for port in list_ports.comports()
+        if os.path.realpath(port.device) == os.path.realpath(name)
+    )
 
 
 def find_port() -> str:
-    ports = sorted(port.device for port in list_ports.comports() if port.vid in _BOARD_VENDORS)
+    ports = board_ports()
     if not ports:
-        raise DeviceError("no board is plugged in; name one with --device, or try --device sim")
+        raise DeviceError("no board is plugged in; run `tapper doctor`, or try --device sim")
     if len(ports) > 1:
         raise DeviceError(f"choose a board with --device: {', '.join(ports)}")
     return ports[0]
@@ -29,7 +43,10 @@ class SerialPort(Device):
     def __init__(self, url: str) -> None:
         self.name = url
         try:
-            self._port = serial.serial_for_url(url, baudrate=115_200, exclusive=True, write_timeout=2)
+            self._port = serial.serial_for_url(
+                url, baudrate=115_200, exclusive=True, write_timeout=2, do_not_open=True
+            )
+            self._opened()
         except (OSError, ValueError) as error:
             raise DeviceError(f"cannot open {url}: {error}") from error
 
@@ -55,7 +72,7 @@ class SerialPort(Device):
             time.sleep(min(timeout_s, 0.1))
             return b""
 
-    def install(self, wiring: Wiring | None, striker: str) -> None:
+    def install(self, wiring: Wiring | None, striker: str | None) -> None:
         installer.install(self, wiring, striker)
 
     def close(self) -> None:
@@ -63,5 +80,9 @@ class SerialPort(Device):
 
     def _opened(self) -> serial.SerialBase:
         if not self._port.is_open:
+            # An ESP32 is in reset while RTS is on and DTR off, so RTS goes first. Native USB needs DTR.
+            self._port.rts, self._port.dtr = False, True
             self._port.open()
+            if _dtr_selects_bootloader(self.name):
+                self._port.dtr = False
         return self._port

@@ -1,4 +1,4 @@
-"""The firmware on this computer, with stand-in pins and ADC."""
+"""The firmware on this computer, with stand-in pins and ADC. On an ESP32's wiring, it runs the real port."""
 
 import base64
 import json
@@ -12,7 +12,7 @@ from tapper.devices import interpreters
 from tapper.devices.base import VirtualDevice, tapper_home
 from tapper.errors import DeviceError
 from tapper.files import write_whole
-from tapper.wiring import Wiring, wiring_for
+from tapper.wiring import Wiring, describe_board, wiring_for, with_striker
 from tapper_firmware.storage import FOLDER
 
 
@@ -32,11 +32,15 @@ class Sim(VirtualDevice):
         self._booted_s = 0.0
         self._report: dict[str, Any] = {}  # what the board is waiting for
         self._cut_after = 0
+        self.adc_read_us = 28  # what one reading costs an ESP32
+        self.commit_us = 0  # how long the flash holds the board up at each commit
         self.power_cycle()
 
-    def install(self, wiring: Wiring | None, striker: str) -> None:
+    def install(self, wiring: Wiring | None, striker: str | None) -> None:
         (self.flash / FOLDER).mkdir(parents=True, exist_ok=True)
-        installed = [firmware.build_id(), wiring or wiring_for("pico", striker)]
+        present = json.loads(self._installed.read_text())[1] if self._installed.exists() else None
+        wiring = wiring or with_striker(present or wiring_for("pico"), striker)
+        installed = [firmware.build_id(), wiring, describe_board(wiring["board"])["port"]]
         write_whole(self._installed, json.dumps(installed).encode())
         self.power_cycle()
 
@@ -93,18 +97,23 @@ class Sim(VirtualDevice):
         """Ends the board's wait, and returns what reached it meanwhile."""
         rig = self.rig
         rig.now_s += self._report["wait_us"] / 1e6
-        if self._pulse and self._pulse[0] <= rig.now_s:
-            rig.drive(self._pulse[1], 0, self._pulse[0])
-            self._pulse = None
+        self._end_pulse_by(rig.now_s)
         samples = b""
         if "adc" in self._report:
             started_us, first, count, rate_hz = self._report["adc"]
             first_s = self._booted_s + started_us / 1e6 + first / rate_hz
+            self._end_pulse_by(first_s + (count - 1) / rate_hz)  # a stand-in may sample a little ahead
             samples = rig.sample(first_s, count, rate_hz).tobytes()
         serial, self._to_board = self._to_board, bytearray()
         answer = {"pressed": rig.pressed_pins(), "serial": len(serial), "cut_after": self._cut_after}
+        answer["conditions"] = round(rig.battery_v * 1000), self.adc_read_us, self.commit_us
         self._cut_after = 0
         return json.dumps(answer).encode() + b"\n" + samples + serial
+
+    def _end_pulse_by(self, time_s: float) -> None:
+        if self._pulse and self._pulse[0] <= time_s:
+            self.rig.drive(self._pulse[1], 0, self._pulse[0])
+            self._pulse = None
 
     def _follow(self, report: dict[str, Any]) -> None:
         rig, self._report = self.rig, report

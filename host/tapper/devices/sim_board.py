@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 class Capture:
     top = 4095
+    polled = False
 
     def __init__(self, wiring: "dict[str, Any]", rate_hz: int, size: int) -> None:
         self.rate_hz = rate_hz
@@ -46,7 +47,7 @@ class Capture:
         if position > self.written:
             world.wait_us(self.started_us - world.now_us - (-position * 1_000_000 // self.rate_hz))
 
-    def lost(self) -> bool:
+    def lost(self, first: int) -> bool:
         return False
 
 
@@ -79,16 +80,24 @@ class Console:
         self._at += 1
         return world.received[self._at - 1]
 
+    def wait(self, timeout_ms: int) -> bool:
+        if self._at == len(world.received):
+            world.wait_us(timeout_ms * 1000)
+        return self._at < len(world.received)
+
     def write(self, data: bytes) -> None:
         world.note("serial", binascii.b2a_base64(data).decode())
 
 
 class machine:
     class Pin:
-        IN, OUT, PULL_UP = range(3)
+        IN, OUT, PULL_UP, PULL_DOWN = range(4)
 
         def __init__(self, number: int, mode: int = 0, pull: int = 0, value: int = 0) -> None:
             self.number = number
+
+        def init(self, mode: int, value: int) -> None:
+            self.value(value)
 
         def value(self, level: int = -1) -> int:
             if level >= 0:
@@ -139,6 +148,12 @@ class utime:
 class port:
     Capture, Coil, Watchdog, Console = Capture, Coil, Watchdog, Console
 
+    @staticmethod
+    def millivolts(pin: int) -> int:
+        if world.sampler:
+            raise RuntimeError("a reading would move the RP2's multiplexer during a capture")
+        return int(world.battery_mv) // 2
+
 
 def main() -> None:
     modules: Any = sys.modules
@@ -148,4 +163,10 @@ def main() -> None:
 
     world.resume()
     with open("installed.json") as file:
-        app.main(port, *json.load(file))
+        build, wiring, port_name = json.load(file)
+    if port_name == "esp32":
+        import sim_esp32
+
+        app.main(sim_esp32.load_port(machine, utime, Console), build, wiring)
+    else:
+        app.main(port, build, wiring)

@@ -47,6 +47,7 @@ class _WrittenFile(io.IOBase):
         with _open(self._path, self._mode) as file:
             file.seek(self._start)
             file.write(self._pending.getvalue())
+        world.stall_for_commit()
 
     def close(self) -> None:
         if not self._closed:

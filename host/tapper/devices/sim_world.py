@@ -38,11 +38,15 @@ unlocked_heap = _UnlockedHeap()
 
 class World:
     def __init__(self) -> None:
-        self.now_us = 0
+        self.now_us = 0  # a stand-in may move it on between waits
         self.pressed: list[int] = []
         self.received = b""
+        self.battery_mv = self.adc_read_us = self.commit_us = 0  # as the host sets them
+        self.last_stall_us = 0, 0  # when the flash last masked interrupts, and until when
+        self.watchdog_due_us = 0
         self.sampler: Any = None  # has `started_us`, `rate_hz`, `written` and `take(samples)`
         self.file_operations_left = 0  # until the power is cut; 0 for never
+        self._reported_us = 0
         self._report: dict[str, Any] = {}
 
     def note(self, kind: str, first: "Any", second: "Any" = None) -> None:
@@ -51,27 +55,43 @@ class World:
 
     def wait_us(self, duration_us: int) -> None:
         with unlocked_heap:
-            sampler, report, self._report = self.sampler, self._report, {}
-            report["wait_us"] = duration_us
             self.now_us += duration_us
-            count = 0
+            sampler = self.sampler
             if sampler:
                 count = (self.now_us - sampler.started_us) * sampler.rate_hz // 1_000_000 - sampler.written
-                report["adc"] = sampler.started_us, sampler.written, count, sampler.rate_hz
-            print(json.dumps(report))
-            self.resume(count)
+                sampler.take(self.sample(sampler.started_us, sampler.written, count, sampler.rate_hz))
+            else:
+                self.sample(0, 0, 0, 0)
 
-    def resume(self, samples: int = 0) -> None:
+    def sample(self, started_us: int, first: int, count: int, rate_hz: int) -> array:
+        """Brings the host up to date, and gets `count` codes from sample `first` after `started_us`."""
+        if 0 < self.watchdog_due_us < self.now_us:
+            print("the watchdog fired")
+            sys.exit(1)
+        report, self._report = self._report, {}
+        report["wait_us"], self._reported_us = self.now_us - self._reported_us, self.now_us
+        if count:
+            report["adc"] = started_us, first, count, rate_hz
+        print(json.dumps(report))
+        return self.resume(count)
+
+    def resume(self, count: int = 0) -> array:
         line = sys.stdin.buffer.readline()
         if not line:
             sys.exit()
         answer = json.loads(line)
         self.pressed = answer["pressed"]
+        self.battery_mv, self.adc_read_us, self.commit_us = answer["conditions"]
         self.file_operations_left = answer["cut_after"] or self.file_operations_left
-        if samples:
-            self.sampler.take(array("H", sys.stdin.buffer.read(2 * samples)))
+        codes = array("H", sys.stdin.buffer.read(2 * count) if count else b"")
         if answer["serial"]:
             self.received += sys.stdin.buffer.read(answer["serial"])
+        return codes
+
+    def stall_for_commit(self) -> None:
+        if self.commit_us:
+            self.last_stall_us = self.now_us, self.now_us + self.commit_us
+            self.wait_us(self.commit_us)
 
     def before_file_operation(self) -> None:
         if self.file_operations_left == 1:

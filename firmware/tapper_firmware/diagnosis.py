@@ -1,0 +1,38 @@
+"""Measuring the capture with nothing struck, for `tapper doctor`."""
+
+from utime import ticks_diff, ticks_ms
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from tapper_firmware.instrument import Instrument
+
+_DURATION_MS = 250
+_SAMPLES = 768  # of the smallest ring's 1024
+
+
+def measure(instrument: "Instrument") -> "dict[str, Any]":
+    """The bias and the noise are in ADC codes. Like the trigger, the noise leaves out rumble."""
+    lag, capture = instrument.ready().rule["lag"], instrument.capture
+    if instrument.listener.active:
+        raise ValueError("a strike is under way")
+    try:
+        capture.start()
+        capture.wait(capture.position() + 1)  # to the edge of a block, where samples come in blocks
+        first, started_ms = capture.position(), ticks_ms()
+        capture.wait(first + capture.rate_hz * _DURATION_MS // 1000)
+        end, elapsed_ms = capture.position(), ticks_diff(ticks_ms(), started_ms)
+        lost = capture.lost(first)
+        capture.stop()
+        mask = len(capture.ring) - 1
+        codes = [capture.ring[at & mask] for at in range(end - _SAMPLES, end)]
+    finally:
+        instrument.listen()
+    power = sum((codes[at] - codes[at - lag]) ** 2 for at in range(lag, _SAMPLES)) / (_SAMPLES - lag)
+    return {
+        "rate_hz": (end - first) * 1000 // max(elapsed_ms, 1),
+        "lost": lost,
+        "bias": sum(codes) / _SAMPLES,
+        "noise": (power / 2) ** 0.5,
+    }

@@ -1,0 +1,118 @@
+"""Saving the battery while the tapper is unused, and warning when it runs low.
+
+The clocks keep running, because either chip's light sleep would drop USB.
+"""
+
+import machine
+from utime import ticks_diff, ticks_ms
+
+from tapper_firmware.patterns import PATTERNS
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any
+
+    from tapper_firmware.instrument import Instrument
+    from tapper_firmware.ports import Console, Watchdog
+
+NAP_AFTER_MS = 5000
+SLEEP_AFTER_MS = 600_000  # of listening for a hand hammer in vain
+_NAP_MS = 20  # shorter than any press of a button
+_MEASURE_EVERY_MS = 30_000
+_MEASURE_AFTER_MS = 3000  # the cell has recovered from the coil, and the last verdict has been seen
+_DIVIDER = 2
+_READINGS = 8
+_ABSENT_MV = 2500  # a Li-ion cell's protection has cut out by then, so the power is USB's
+_LOW_MV = 3500
+_RECOVERED_MV = 3650
+
+
+class Battery:
+    def __init__(self, pin: "int | None", millivolts: "Callable[[int], int]") -> None:
+        self.pin = pin
+        self._millivolts = millivolts
+        self.mv: int | None = None  # None without a battery
+        self.low = False
+        self.measure()
+
+    def measure(self) -> None:
+        """No capture may be running: a reading moves the RP2's multiplexer."""
+        if self.pin is not None:
+            mv = sum(self._millivolts(self.pin) for _ in range(_READINGS)) * _DIVIDER // _READINGS
+            self.mv = mv if mv >= _ABSENT_MV else None
+            self.low = _ABSENT_MV <= mv < (_RECOVERED_MV if self.low else _LOW_MV)
+
+
+class Power:
+    def __init__(
+        self,
+        pins: "dict[str, Any]",
+        instrument: "Instrument",
+        battery: Battery,
+        console: "Console",
+        watchdog: "Watchdog",
+    ) -> None:
+        self._buttons = [machine.Pin(pin) for name, pin in pins.items() if name.startswith("button")]
+        self._instrument = instrument
+        self._battery = battery
+        self._console = console
+        self._watchdog = watchdog
+        self._taps = 0
+        self._handled_at = self._asked_at = self._measured_at = ticks_ms()
+        self._warn()
+
+    def rest(self, asked: bool) -> None:
+        """Ends each turn of the main loop. `asked` tells whether the host has just sent anything."""
+        instrument, now = self._instrument, ticks_ms()
+        if self._taps != instrument.taps or not instrument.idle or self._pressed():
+            self._taps, self._handled_at = instrument.taps, now
+        if asked:
+            self._asked_at = now
+            return
+        # A time of more than six days ago has wrapped, and looks like the future.
+        handled_ms = abs(ticks_diff(now, self._handled_at))
+        unused_ms = min(handled_ms, abs(ticks_diff(now, self._asked_at)))
+        listening = instrument.model and instrument.settings.values["hand"]
+        if handled_ms >= _MEASURE_AFTER_MS and abs(ticks_diff(now, self._measured_at)) >= _MEASURE_EVERY_MS:
+            self._measure(listening)
+        elif listening and unused_ms >= SLEEP_AFTER_MS:
+            self._sleep()
+        elif not listening and unused_ms >= NAP_AFTER_MS:
+            self._console.wait(_NAP_MS)
+        elif not (
+            instrument.capture and instrument.capture.polled and (listening or instrument.listener.busy)
+        ):
+            machine.idle()
+
+    def _pressed(self) -> bool:
+        for button in self._buttons:  # noqa: SIM110 - a generator would be allocated at every turn
+            if not button.value():
+                return True
+        return False
+
+    def _measure(self, listening: bool) -> None:
+        self._measured_at = ticks_ms()
+        if self._battery.pin is None:
+            return
+        if listening:
+            self._instrument.capture.stop()
+        self._battery.measure()
+        if listening:
+            self._instrument.listen()
+        self._warn()
+
+    def _warn(self) -> None:
+        if self._battery.low:
+            self._instrument.signal(PATTERNS["battery_low"])
+
+    def _sleep(self) -> None:
+        """Stops listening until a request or a button. That press does nothing else: it could label a tap."""
+        self._instrument.signal(())
+        self._instrument.capture.stop()
+        for pressed in (False, True):
+            while self._pressed() == pressed and not self._console.wait(_NAP_MS):
+                self._watchdog.feed()
+        self._instrument.listen()
+        self._instrument.signal(PATTERNS["done"])
+        self._handled_at = ticks_ms()
