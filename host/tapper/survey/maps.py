@@ -72,12 +72,14 @@ class Survey:
         return self.plan.text("structure") or structure.name or self.name
 
 
-def map_survey(model: Model | str | Path | None, data: str | Path, **settings: Any) -> Survey:
+def map_survey(
+    model: Model | str | Path | None, data: str | Path, rate_hz: float | None = None, **settings: Any
+) -> Survey:
     """`model` scores every tap afresh; None takes the field's verdicts. `settings` override survey.toml."""
     model = as_model(model) if model else None
     table = survey_table(Path(data))
     plan = read_plan(table.path.parent, **settings)
-    readings = read_survey(table, plan, model)
+    readings = read_survey(table, plan, model, rate_hz)
     rates = error_rates(model) if model else None
     unit = plan.text("unit") if "spacing" in plan.given or not readings.walked else ""
     groups: dict[str, dict[tuple[float, float], list[Reading]]] = defaultdict(lambda: defaultdict(list))

@@ -63,7 +63,8 @@ def changed_settings(folder: Path, clear_fixes: bool, changes: dict[str, Any]) -
     present = read_plan(folder).given if _LISTS.keys() & changed and not clear_fixes else {}
     for name in _LISTS:
         if name in changed or (clear_fixes and name in _document(folder)):
-            changed[name] = list(dict.fromkeys([*present.get(name, ()), *changed.get(name, ())]))
+            earlier = present.get(name, [])
+            changed[name] = [*earlier, *(fix for fix in changed.get(name, ()) if fix not in earlier)]
     return changed
 
 

@@ -40,9 +40,9 @@ class Readings:
     synthetic: bool
 
 
-def read_survey(table: Table, plan: Plan, model: Model | None) -> Readings:
+def read_survey(table: Table, plan: Plan, model: Model | None, rate_hz: float | None = None) -> Readings:
     """With no model, the verdicts are those that the board showed."""
-    entries = read_manifest(table.path)
+    entries = read_manifest(table.path, rate_hz)
     has_xy = any(table.texts("x"))
     walked = any(table.texts("row")) and (not has_xy or (table.path.parent / PLAN_NAME).exists())
     places = _on_grid(table, plan) if walked else _as_listed(table, entries, plan)
