@@ -1,0 +1,114 @@
+"""Time from the strike key to the tap on screen, in headless Chromium against `sim`, with synthetic taps.
+
+It includes the strike itself, so it is more than the time from the impact. The second opinion is a stack.
+Run: python benchmarks/live.py [SCREENSHOT.png]
+"""
+
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from signal import SIGINT
+
+import numpy as np
+from playwright.sync_api import Page, expect, sync_playwright
+
+import tapper
+from tapper import synth
+from tapper.audio import Recording
+from tapper.collection import Collection
+from tapper.devices.sim import Sim
+
+MOST_MS = 100
+COLUMNS, ROWS = 15, 9
+EARLIER_TAPS = 10_000
+PAUSE_MS = 150  # the coil's rest, and a little more
+
+# Resolves once the frame that shows the next tap has been drawn.
+TIMED_STRIKE = """() => new Promise((resolve) => {
+    const started = performance.now(), details = document.getElementById("details");
+    const before = details.textContent;
+    const observer = new MutationObserver(() => {
+        if (details.textContent === before) return;
+        observer.disconnect();
+        requestAnimationFrame(() => setTimeout(() => resolve(performance.now() - started)));
+    });
+    observer.observe(details, { childList: true });
+    dispatchEvent(new KeyboardEvent("keydown", { key: " " }));
+})"""
+
+
+def prepare(home: Path) -> None:
+    random, collection = np.random.default_rng(0), Collection(home / "training")
+    for number in range(200):
+        samples = synth.tap(synth.slab(random, delaminated=bool(number % 2)), random)
+        collection.add(Recording(samples, 100_000), label=("sound", "defect")[number % 2])
+    tapper.save_model(tapper.train(collection.folder, "stack"), home / "stack.tapper")
+    with Sim(home) as sim:
+        tapper.flash(tapper.train(collection.folder), sim)
+
+
+def fill(folder: Path) -> None:
+    """The rows of a long day's survey. The page never opens their recordings."""
+    cells = {"verdict": "sound", "confidence": "0.99", "status": "ok", "source": "synthetic"}
+    Collection(folder).rewrite(
+        [{"file": f"earlier/{n}.wav", "row": str(1 + n // 100), **cells} for n in range(EARLIER_TAPS)]
+    )
+
+
+@contextmanager
+def live(home: Path, folder: str) -> Iterator[str]:
+    command = [sys.executable, "-c", "from tapper.cli import main; main()", "live", folder, "--device", "sim"]
+    command += ["--port", "0", "--spacing", "0.2", "--unit", "m", "--second-opinion", "stack.tapper"]
+    environment = os.environ | {"TAPPER_HOME": str(home)}
+    with subprocess.Popen(command, cwd=home, env=environment, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            yield server.stdout.readline().split()[-1]
+        finally:
+            server.send_signal(SIGINT)
+
+
+def walk(page: Page, address: str, rows: int) -> list[float]:
+    page.goto(address)
+    expect(page.locator("#strike")).to_be_enabled(timeout=30_000)
+    times_ms = []
+    for number in range(rows * COLUMNS - 7):
+        if number % COLUMNS == 0:
+            page.keyboard.press("r")
+        page.wait_for_timeout(PAUSE_MS)
+        times_ms.append(page.evaluate(TIMED_STRIKE))
+        if number % 7 == 3:
+            page.keyboard.press("d" if "delaminated" in page.inner_text("#details") else "s")
+            page.wait_for_timeout(2 * PAUSE_MS)
+    expect(page.locator("#opinion")).not_to_contain_text("…")
+    return times_ms
+
+
+def report(name: str, times_ms: list[float]) -> bool:
+    median, late, worst = np.percentile(times_ms, [50, 95, 100])
+    print(f"{name}: {len(times_ms)} taps, median {median:.0f} ms, 95% {late:.0f} ms, worst {worst:.0f} ms")
+    return bool(late <= MOST_MS)
+
+
+def main() -> bool:
+    with tempfile.TemporaryDirectory() as name, sync_playwright() as driver:
+        home = Path(name)
+        prepare(home)
+        fill(home / "long")
+        flags = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-sync"]
+        browser = driver.chromium.launch(executable_path=shutil.which("chromium"), args=flags)
+        page = browser.new_page(viewport={"width": 1100, "height": 700})
+        with live(home, "synthetic-deck") as address:
+            met = report("A new survey", walk(page, address, ROWS))
+            if sys.argv[1:]:
+                page.screenshot(path=sys.argv[1])
+        with live(home, "long") as address:
+            return report(f"After {EARLIER_TAPS} taps", walk(page, address, 3)) and met
+
+
+if __name__ == "__main__":
+    sys.exit(not main())
