@@ -54,7 +54,7 @@ def _network(neurons: int) -> MLPClassifier:
         learning_rate_init=1e-3,
         max_iter=200,
         n_iter_no_change=10,
-        tol=1e-3,
+        tol=3e-3,
         random_state=0,
     )
 

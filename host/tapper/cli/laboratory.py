@@ -104,7 +104,9 @@ def walk_through_study(data: Path, device: str | None, specimens: str, soaks: st
         with recorder(device) as board:
             if board.device.rig:
                 print(f"{board.device.name} has no concrete, so its cubes, weights and taps are synthetic.")
-            saved = record_moisture(data, None if board.device.rig else _ask_weight, device=board, **given)
+            else:
+                given |= {"weigh": _ask_weight, "wait": _wait}
+            saved = record_moisture(data, device=board, **given)
     except (KeyboardInterrupt, Abort):
         print("\nStopped. Every weight and tap so far is saved; run the same command to carry on.")
         raise Exit(130) from None
@@ -112,6 +114,8 @@ def walk_through_study(data: Path, device: str | None, specimens: str, soaks: st
 
 
 def _ask_weight(specimen: str, _soak_min: float) -> float:
-    weight_g = prompt(f"  Weight of {specimen} in grams", type=float)
+    return prompt(f"  Weight of {specimen} in grams", type=float)
+
+
+def _wait() -> None:
     prompt("  Set it under the ball, then press Enter", "", show_default=False)
-    return weight_g

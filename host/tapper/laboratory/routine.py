@@ -13,20 +13,22 @@ from tapper import synth
 from tapper.board import Board, BoardTap
 from tapper.devices.base import Device
 from tapper.errors import DataError
+from tapper.files import write_whole
 from tapper.laboratory.contents import COLUMN
 from tapper.laboratory.drop import drop_columns
 from tapper.laboratory.plan import Plan, open_plan
 from tapper.laboratory.sheets import update_cells
 from tapper.laboratory.weights import (
+    WEIGHTS_NAME,
     Weighing,
     moisture_content,
     moisture_levels,
     read_weights,
     recorded_steps,
 )
-from tapper.manifest import TABLE_NAME
+from tapper.manifest import TABLE_NAME, entries_in_subfolders
 from tapper.recording import record, recorder
-from tapper.tables import read_table
+from tapper.tables import as_csv, read_table
 from tapper_firmware.quality import STRIKE_AGAIN
 
 Weigh = Callable[[str, float], float]  # from a specimen and its minutes of soaking to its weight in grams
@@ -42,11 +44,13 @@ def record_moisture(
     *,
     device: Device | Board | str | None = None,
     say: Callable[[str], None] = print,
+    wait: Callable[[], object] = lambda: None,
     **choices: Any,
 ) -> int:
     """Records what the plan still lacks, and returns the number of new taps. `choices` are fields of `Plan`.
 
     Each weight and tap is saved as it arrives, so a second call carries on where the first one stopped.
+    `wait` returns once the weighed specimen is under the ball.
     A virtual board strikes synthetic cubes, which weigh themselves if there is no `weigh`.
     """
     data, saved = Path(data), 0
@@ -54,10 +58,14 @@ def record_moisture(
         if not weigh and not board.device.rig:
             raise DataError("a real board needs `weigh`, to ask for each weight")
         plan = open_plan(data, bool(board.device.rig), **choices)
+        _start_table(data)
+        _check_levels(data)
         for step in _steps_left(data, plan):
             say(f"{step.specimen}, {step.level}: {_instruction(step)}")
             weighed = _weighed(data, step, weigh or _synthetic_weight, say)
             if weighed:
+                say(f"  {weighed.weight_g:g} g is {weighed.moisture_percent:.2f}% moisture")
+                wait()
                 saved += _strike(data, weighed, plan, board, say)
     return saved
 
@@ -70,9 +78,27 @@ def _instruction(step: Weighing) -> str:
     return "dry it at 105 °C for 48 h, let it cool and weigh it"
 
 
+def _start_table(data: Path) -> None:
+    """With no table, the weights would be taken for an oscilloscope's recording."""
+    if not (data / TABLE_NAME).exists():
+        rows = [[e.name, e.label, e.group] for e in entries_in_subfolders(data) if e.name != WEIGHTS_NAME]
+        write_whole(data / TABLE_NAME, as_csv([["file", "label", "group"], *rows]).encode())
+
+
+def _check_levels(data: Path) -> None:
+    """New taps must not give a level's name a second meaning."""
+    table = read_table(data / TABLE_NAME, "file")
+    levels = {(each.specimen, each.soak_min): each.level for each in moisture_levels(data)}
+    for line, step, label in zip(table.lines, recorded_steps(table), table.texts("label"), strict=True):
+        if label and label != levels.get(step, label):
+            raise DataError(
+                f"{table.path}, line {line}: the label is {label!r}, but the plan has {levels[step]!r}; "
+                "run `tapper moisture --apply` with no --width, then carry on"
+            )
+
+
 def _taps_so_far(data: Path) -> Counter[tuple[str, float]]:
-    table = data / TABLE_NAME
-    return Counter(recorded_steps(read_table(table, "file")) if table.exists() else ())
+    return Counter(recorded_steps(read_table(data / TABLE_NAME, "file")))
 
 
 def _steps_left(data: Path, plan: Plan) -> list[Weighing]:
@@ -129,7 +155,7 @@ def _strike(data: Path, step: Weighing, plan: Plan, board: Board, say: Callable[
         elif not board.device.rig:
             say(f"  {done + saved} of {plan.count:g}")
 
-    say(f"  {step.weight_g:g} g is {percent:.2f}% moisture. Strike it {wanted} times.")
+    say(f"  Strike it {wanted} times")
     cube = _synthetic_cube(step.specimen).with_moisture(percent) if board.device.rig else None
     record(
         data,

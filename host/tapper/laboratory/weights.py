@@ -67,7 +67,7 @@ def moisture_levels(weights: str | Path, width_percent: float | None = None) -> 
     table = read_weights(weights)
     steps = list(zip(map(tidy_name, table.texts("specimen")), table.numbers("soak_min"), strict=True))
     grams = table.numbers("weight_g")
-    dry = {specimen: weight for (specimen, soak), weight in zip(steps, grams, strict=True) if soak == 0}
+    dry = {name: grams[steps.index((name, 0))] for name, soak in steps if soak == 0}
     ranks = {soak: rank for rank, soak in enumerate(sorted({soak for _, soak in steps}))}
     weighings: dict[tuple[str, float], Weighing] = {}
     for line, step, weight, source in zip(table.lines, steps, grams, table.texts("source"), strict=True):
