@@ -30,21 +30,24 @@ class Spectrum:
         self._window = window
         self._order = order
         self._turns = turns
-        self._work = work
-        self.bins = work[0]
+        size = len(window)
+        length = size // len(order)
+        self._loaded, self._opened = source, target = work
+        self._open = _open_fours if length == 4 else _open_twos
+        self._merges = []  # worked out once, as each line of bytecode costs a thousand cycles
+        while length < size:
+            source, target = target, source
+            self._merges.append((source, target, size // length, length))
+            length *= 4
+        self.bins = target
 
     def transform(self, samples: "array", first: int) -> int:
         """Leaves (re, im) of bin k at 2k in `bins`, and returns how many bits they were scaled down."""
-        size = len(self._window)
-        source, target = self._work
-        shift = _load(0, 0, samples, first, self._window, target, size)
-        length = size // len(self._order)
-        (_open_fours if length == 4 else _open_twos)(0, 0, target, source, self._order, size, shift)
-        while length < size:
-            _merge(0, 0, source, target, self._turns, size // length, length)
-            source, target = target, source
-            length *= 4
-        self.bins = source
+        size, turns = len(self._window), self._turns
+        shift = _load(0, 0, samples, first, self._window, self._loaded, size)
+        self._open(0, 0, self._loaded, self._opened, self._order, size, shift)
+        for source, target, count, length in self._merges:
+            _merge(0, 0, source, target, turns, count, length)
         return shift
 
 

@@ -22,7 +22,8 @@ def bundled(sources: dict[str, str], entry: str) -> dict[str, str]:
                 raise ValueError(f"{name} is defined by both {owner} and {owners[name]}")
     paths = [module.removeprefix(f"{_PACKAGE}.") for module in moved]
     aliases = (
-        f"from builtins import {_HOT_BUILTINS}\nimport sys\n{' = '.join(short_names)} = sys.modules[__name__]\n"
+        f"from builtins import {_HOT_BUILTINS}\nimport sys\n"
+        f"{' = '.join(short_names)} = sys.modules[__name__]\n"
         f"for _ in {' '.join(paths)!r}.split():\n    sys.modules[__name__ + '.' + _] = {entry}\n"
     )
     others = {path: text for path, text in sources.items() if path[:-3].replace("/", ".") not in moved}

@@ -14,7 +14,7 @@ USABLE_BAND = 0.45  # of a recording's rate; its anti-alias filter has the rest
 _CONTACT_RATE_HZ = 88_200
 _SLOWEST_HZ = 8000
 _LOW_HZ = 500
-_BANDS = 26
+_BANDS = {"linear": 20, "mel": 26}
 _COEFFICIENTS = 13
 
 
@@ -34,7 +34,7 @@ class Profile:
     recorded: int = 1 << 30
 
     def view(self, size: int, offsets: tuple[int, ...], scale: str = "linear") -> View:
-        bands = min(_BANDS, int((self.high_hz - _LOW_HZ) * size / self.rate_hz) - 1)
+        bands = min(_BANDS[scale], int((self.high_hz - _LOW_HZ) * size / self.rate_hz) - 1)
         return View(size, offsets, _LOW_HZ, self.high_hz, bands, scale)
 
     def spread(self, first: int, end: int, count: int) -> tuple[int, ...]:

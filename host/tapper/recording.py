@@ -44,9 +44,12 @@ def record(
     saved: list[Path] = []
     with recorder(device) as board:
         collection = Collection(data)
-        random = np.random.default_rng([zlib.crc32(f"{label}/{group}".encode()), board.status["taps"]])
+        seed = zlib.crc32(f"{label}/{group}".encode())
+        random = np.random.default_rng([seed, board.refresh()["boot"], board.status["taps"]])
         if board.device.rig and not specimen:
-            specimen = synth.slab(random, delaminated=sound_and_defect(["sound", label]) is not None)
+            specimen = synth.slab(
+                np.random.default_rng(seed), delaminated=sound_and_defect(["sound", label]) is not None
+            )
         cells = {"label": label, "group": group, **(columns or {}), "source": SYNTHETIC if specimen else ""}
         refusals = 0
         while len(saved) < count:

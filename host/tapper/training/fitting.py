@@ -20,6 +20,7 @@ from tapper_export.model import Model
 _TAPS_TO_CHOOSE = 3000
 _LEAST_TAPS_INSIDE = 3
 _CLEAR_WIN = 0.9  # of the usual choice's loss
+_LEAST_GAIN = 0.05  # in log loss
 _FAMILIAR_SHARE = 0.97
 _FAMILIAR_MEDIANS = 3
 
@@ -150,7 +151,12 @@ def _calibrated(
 def _choose(trials: Sequence[Trial]) -> Trial:
     """A few groups are weak evidence, so the usual choice yields only to a clear winner on them all."""
     usual = trials[0].fold_losses
-    winners = [trial for trial in trials if (trial.fold_losses < _CLEAR_WIN * usual).all()]
+    winners = [
+        trial
+        for trial in trials
+        if (trial.fold_losses < _CLEAR_WIN * usual).all()
+        and trial.fold_losses.sum() < usual.sum() - _LEAST_GAIN
+    ]
     return min(winners, key=lambda trial: trial.fold_losses.sum(), default=trials[0])
 
 

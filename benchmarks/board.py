@@ -1,0 +1,185 @@
+"""The board's front end beside CMSIS-DSP's and emlearn's, on the emulated RP2040, in one run.
+
+Usage: python benchmarks/board.py [--data FOLDER] [--json]
+"""
+
+import argparse
+import json
+import logging
+import sys
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import peers
+import real_sets
+
+import tapper
+from tapper.audio import read_recording
+from tapper.board import Board
+from tapper.dataset import taps_in
+from tapper.devices import interpreters
+from tapper.devices.emu import Emu
+from tapper.devices.images import default_image
+from tapper.devices.workbench import preload, run_on
+from tapper.features import features
+from tapper.manifest import labelled_entries, read_manifest
+from tapper.replaying import sounds
+from tapper.wiring import wiring_for
+from tapper_export.image import board_image
+from tapper_export.recipe import Recipe, View
+
+JOB = Recipe(48_000, 6, 1024, (View(1024, (0,), 500, 15_000, bands=26, coefficients=13),))
+CYCLES_PER_US = 125
+LEVELS = {"16-bit": 32768, "12-bit": 2048, "16-bit, 30 dB fainter": 1036, "12-bit, 18 dB fainter": 258}
+
+FRONT_END = """
+import json, micropython, sys
+from array import array
+from tapper_firmware import container
+from tapper_firmware.frontend import FrontEnd
+front_end, envelope = FrontEnd(container.Reader(open("image", "rb"))), array("i", [0] * 16)
+clock = getattr(__import__("time"), "ticks_us", int)
+samples, results = array("H", [0] * {count}), []
+with open("frames", "rb") as file:
+    while file.readinto(samples):
+        micropython.heap_lock()  # as the firmware has it
+        started = clock()
+        front_end.compute(samples, envelope)
+        elapsed = clock() - started
+        micropython.heap_unlock()
+        results.append(json.dumps([elapsed] + list(front_end.features)))
+        if sys.platform != "rp2":  # there, USB would interrupt the next frame
+            print(results.pop())
+print("\\n".join(results))
+"""
+
+
+def ours(where: str | Path, frames: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Microseconds and MFCCs for each row of signed samples."""
+    files = {"image": board_image(JOB), "frames": (frames.astype(int) + 32768).astype("<u2").tobytes()}
+    lines = run_on(where, FRONT_END.format(count=frames.shape[1]), files).strip().splitlines()
+    results = np.array([json.loads(line) for line in lines])
+    return results[:, 0], results[:, 1:] / 256
+
+
+def real_taps(folder: Path) -> np.ndarray:
+    # Only for finding the onset: the job keeps its band whatever the recording holds.
+    finder = replace(JOB, views=(replace(JOB.views[0], high_hz=7000),))
+    found = [
+        samples
+        for entry in read_manifest(folder)
+        for tap, samples in taps_in(read_recording(entry.path), entry, finder)
+        if tap.found
+    ]
+    return np.array(found, float)
+
+
+def quantised(taps: np.ndarray, full_scale: int) -> np.ndarray:
+    return np.clip(np.rint(taps * full_scale), -32768, 32767).astype(np.int16)
+
+
+def snr_db(result: np.ndarray, reference: np.ndarray) -> float:
+    """Without coefficient 0, whose size depends on the gain and would flatter both."""
+    return float(10 * np.log10((reference[:, 1:] ** 2).sum() / ((result - reference)[:, 1:] ** 2).sum()))
+
+
+def precision(sets: dict[str, np.ndarray]) -> dict[str, Any]:
+    where = "unix" if interpreters.unix_port() else "cpython"  # all ports give the same integers
+    table: dict[str, Any] = {}
+    for name, taps in sets.items():
+        for level, full_scale in LEVELS.items():
+            frames = quantised(taps, full_scale)
+            frames = frames[np.ptp(frames[:, JOB.before :].astype(int), axis=1) > 0]
+            theirs = frames[:, JOB.before :]
+            table.setdefault(name, {})[level] = {
+                "ours": snr_db(ours(where, frames)[1], features(frames.astype(float), JOB)),
+                "cmsis": snr_db(peers.cmsis_mfcc(theirs), peers.cmsis_reference(theirs)),
+            }
+    return table
+
+
+def speed(sets: dict[str, np.ndarray]) -> dict[str, Any]:
+    """On the middle tap of each set. CMSIS is quicker where its spectrum has rounded to zero."""
+    frames = np.array([quantised(taps[len(taps) // 2], 32768) for taps in sets.values()])
+    microseconds, _ = ours(default_image(), frames)
+    return {
+        name: {"ours": int(elapsed) * CYCLES_PER_US, **peers.cycles(frame[JOB.before :])}
+        for name, frame, elapsed in zip(sets, frames, microseconds, strict=True)
+    }
+
+
+def instrument(slabs: Path) -> dict[str, int]:
+    """The whole firmware with the default contact model, listening for a hammer and logging."""
+    model = tapper.train(slabs)
+    with tempfile.TemporaryDirectory() as name:
+        preload(Path(name), wiring_for("pico", "solenoid"), {"tapper/model": board_image(model)})
+        with Emu(Path(name)) as emu:
+            board = Board(emu, patience_s=20)
+            taps = [sound for _, sound in sounds(labelled_entries(slabs), model.recipe, 16)]
+            latencies = [board.play(sound).latency_us for sound in taps[::2]]
+            board.configure(hand=True)
+            latencies += [board.play(sound).latency_us for sound in taps[1::2]]
+            ram_bytes = board.refresh()["ram_bytes"]
+    return {
+        "latency_us": int(np.median(latencies)),
+        "worst_latency_us": max(latencies),
+        "ram_bytes": ram_bytes,
+    }
+
+
+def measure(data: Path) -> dict[str, Any]:
+    sets = {name: real_taps(data / name) for name in real_sets.NAMES}
+    cycles, snr = speed(sets), precision(sets)
+    mean = {key: round(np.mean([row[key] for row in cycles.values()])) for key in cycles["slabs"]}
+    return {
+        "image": default_image().name,
+        "mfcc_cycles": mean["ours"],
+        "cmsis_mfcc_cycles": mean["cmsis_mfcc"],
+        "composed_mfcc_cycles": mean["composed_mfcc"],
+        "emlearn_fft_cycles": mean["emlearn_fft"],
+        "mfcc_snr_db": min(cell["ours"] for row in snr.values() for cell in row.values()),
+        "cmsis_mfcc_snr_db": min(cell["cmsis"] for row in snr.values() for cell in row.values()),
+        **instrument(data / "slabs"),
+        "cycles": cycles,
+        "snr_db": snr,
+    }
+
+
+def show(result: dict[str, Any]) -> None:
+    print(f"Emulated RP2040, {result['image']}. Cycles for 1024 samples to 13 MFCCs:")
+    for name, key in (
+        ("Tapper", "ours"),
+        ("arm_mfcc_q15", "cmsis_mfcc"),
+        ("composed in C", "composed_mfcc"),
+        ("emlearn's FFT alone", "emlearn_fft"),
+    ):
+        counts = np.array([[row[key], row["ours"]] for row in result["cycles"].values()])
+        ratios = counts[:, 0] / counts[:, 1]
+        spread = f"{ratios.min():.2f}-{ratios.max():.2f}"
+        print(f"  {name:20} {counts[:, 0].mean():9,.0f}  {ratios.mean():5.2f}x ({spread})")
+    print("arm_mfcc_q15 takes square roots where we need only power; the composed version does not.")
+    print(f"Signal to noise in dB, Tapper / CMSIS: {'; '.join(LEVELS)}")
+    for name, row in result["snr_db"].items():
+        print(
+            f"  {name:8}",
+            *(f"{cell['ours']:5.1f} / {cell['cmsis']:4.1f}" for cell in row.values()),
+            sep="   ",
+        )
+    print(f"Last sample to LED: median {result['latency_us']} us, worst {result['worst_latency_us']} us")
+    print(f"RAM in use: {result['ram_bytes']:,} bytes")
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", type=Path, default=real_sets.DEFAULT_FOLDER)
+    parser.add_argument("--json", action="store_true")
+    options = parser.parse_args()
+    logging.disable(logging.WARNING)
+    try:
+        measured = measure(options.data)
+    except tapper.TapperError as error:
+        sys.exit(str(error))
+    print(json.dumps(measured, indent=2)) if options.json else show(measured)

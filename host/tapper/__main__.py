@@ -1,0 +1,3 @@
+from tapper.cli import main
+
+main()
