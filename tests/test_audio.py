@@ -72,6 +72,7 @@ LOSSLESS = {
         "SCOPE 19320 Waveform\nSegments 1 Size 3127\n1 2\nTime Ampl\n" + rows(" {t:.8f}  {x}\n")
     ),
     "commas.csv": text("\ufeffTime,CH1,CH2\n" + rows("{t},0.0,{x},\n") + ",,\nEnd of data\n"),
+    "time last.csv": text(rows("{x},{t}\n")),
     "quoted.csv": text(rows('"{t}","{x}"\n')),
     "german.csv": text("Zeit;Kanal\n(ms);(V)\n\n" + rows("{t};{x}\n", TIMES * 1e3).replace(".", ",")),
     "micro.txt": text("Time (\xb5s)\tV\n" + rows("{t}\t{x}\n", TIMES * 1e6), "cp1252"),
@@ -137,6 +138,7 @@ BAD = {
         text(rows("{t},{x}\n", TIMES + (TIMES > 0.05))),
         "times jump after 0.05|times jump after 0.04",
     ),
+    "early.csv": (text("t,v\n-1,n/a\n" + rows("{t},{x}\n")), "line 2"),
     "two records.csv": (text(rows("{t},{x}\n") * 2), "times jump"),
     "broken.csv": (text(rows("{t},{x}\n") + "oops\n" + rows("{t},{x}\n")), f"line {len(TAP) + 1}: 'oops'"),
     "overload.csv": (text(rows("{t},{x}\n") + f"{TIMES[-1] + 1 / RATE},9.9e37\n"), "overload"),

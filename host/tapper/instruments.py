@@ -35,10 +35,12 @@ class _Layout:
 
 
 def read_columns(path: Path, rate_hz: float | None) -> tuple[np.ndarray, float]:
-    """Samples x channels, and their rate: from a first column of times, or else `rate_hz`."""
+    """Samples x channels, and their rate: from a column of times, or else `rate_hz`."""
     columns, unit_s = (_read_array(path), None) if path.suffix.lower() == ".npy" else _read_text(path)
     if columns.shape[1] > MAX_CHANNELS + 1:
         raise DataError(f"{path} has {columns.shape[1]} columns, and the limit is {MAX_CHANNELS} channels")
+    if columns.shape[1] > 1 and not _rises(columns[:, 0]) and _rises(columns[:, -1]):
+        columns = columns[:, ::-1]
     lack = "has no time column"
     while columns.shape[1] > 1 and (step := _even_step(columns[:, 0], path)):
         columns = columns[:, 1:]
@@ -80,6 +82,9 @@ def _read_text(path: Path) -> tuple[np.ndarray, float | None]:
     head = [index for index, line in enumerate(lines[:_HEAD_LINES]) if line.strip(" \t,;")]
     starts = (index for at, index in enumerate(head) if all(layout.fits(lines[i]) for i in head[at : at + 4]))
     first = next(starts, 0)
+    above = [index for index in head if index < first]
+    if above and layout.columns[0] in _numeric_columns(lines[above[-1]], layout.separator):
+        first = above.pop()  # a damaged row, to be refused below
     ends = range(len(lines), len(lines) - _FOOT_LINES, -1)
     end = next((end for end in ends if layout.fits(lines[end - 1])), len(lines))
     rows = [line for line in lines[first:end] if line.strip(" \t,;")]
@@ -91,7 +96,7 @@ def _read_text(path: Path) -> tuple[np.ndarray, float | None]:
         bad = (i for i in range(first, end) if lines[i].strip(" \t,;") and not layout.fits(lines[i]))
         index = next(bad, first)
         raise DataError(f"{path}, line {index + 1}: {lines[index][:40]!r} is not a row of numbers") from error
-    return columns, _time_unit_s([lines[index] for index in head if index < first][-2:])
+    return columns, _time_unit_s([lines[index] for index in above[-2:]])
 
 
 def _plain(text: str) -> str:
@@ -131,10 +136,14 @@ def _time_unit_s(names: list[str]) -> float | None:
     return None
 
 
+def _rises(column: np.ndarray) -> bool:
+    opening = np.diff(column[:_HEAD_LINES].astype(float))
+    return bool(len(opening) and (opening >= 0).all() and (opening > 0).mean() >= 0.05)
+
+
 def _even_step(column: np.ndarray, path: Path) -> float | None:
     """None unless the column only rises, as times do."""
-    opening = np.diff(column[:_HEAD_LINES].astype(float))
-    if not len(opening) or not (opening >= 0).all() or (opening > 0).mean() < 0.05:
+    if not _rises(column):
         return None
     times = column.astype(float)
     steps = np.diff(times)

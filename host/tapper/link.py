@@ -41,7 +41,7 @@ class Link:
             if kind == "ok":
                 return reply
             if kind == "error":
-                raise DeviceError(f"{self.device.name} refused: {reply['reason']}")
+                raise DeviceError(f"{self.device.name} refused: {reply.get('reason')}")
             if kind == name:
                 break  # an echo from MicroPython's prompt
         raise NoAnswerError(f"Tapper's firmware does not answer on {self.device.name}; run `tapper flash`")
@@ -69,6 +69,12 @@ class Link:
         data = b""
         while True:
             reply = self.request(name, offset=len(data), **fields)
-            data += base64.b64decode(reply["data"])
-            if len(data) >= reply["size"]:
-                return data
+            try:
+                chunk = base64.b64decode(reply["data"])
+                data += chunk
+                if len(data) >= int(reply["size"]):
+                    return data
+            except (KeyError, TypeError, ValueError, OverflowError) as error:
+                raise DeviceError(f"{self.device.name} sent a malformed reply to {name}") from error
+            if not chunk:
+                raise DeviceError(f"{self.device.name} stopped after {len(data)} bytes of {name}")

@@ -58,7 +58,7 @@ def parse_log(data: bytes, name: str) -> Log:
         log = Log(int.from_bytes(about[:4], "little"), str(header["model"]), recipe, classes)
         for records in batches:
             _add_records(log, records)
-    except (KeyError, IndexError, TypeError, struct.error) as error:
+    except (KeyError, IndexError, TypeError, OverflowError, RecursionError, struct.error) as error:
         raise DataError(f"{name}: damaged ({error})") from error
     except ValueError as error:
         raise DataError(f"{name}: {error}") from error
@@ -83,6 +83,8 @@ def _add_records(log: Log, records: bytes) -> None:
         elif kind in (log_format.TAP, log_format.BARE_TAP):
             _, tap_id, time_ms, status, best, percent = struct.unpack_from(log_format.TAP_FIELDS, records, at)
             at += struct.calcsize(log_format.TAP_FIELDS)
+            if percent > 100:
+                raise ValueError(f"damaged (a confidence of {percent}%)")
             levels = None
             if kind == log_format.TAP:
                 packed = np.frombuffer(records, np.uint8, -(-count * bits // 8), at)

@@ -141,6 +141,7 @@ class Model:
                 name: np.frombuffer(file.read(name), {4: "<f4", 8: "<f8"}[size]).reshape(shape)
                 for name, (size, shape) in header["arrays"].items()
             }
+            spreads = {name: float(value) for name, value in (header["axes"] or {}).items()}
             return cls(
                 str(header["kind"]),
                 Recipe.from_dict(header["recipe"]),
@@ -149,7 +150,7 @@ class Model:
                 arrays["scale"],
                 arrays["weights"],
                 arrays["bias"],
-                axes=header["axes"] and Axes(arrays["centre"], arrays["projection"], **header["axes"]),
+                axes=Axes(arrays["centre"], arrays["projection"], **spreads) if spreads else None,
                 sure_odds=float(header["sure_odds"]),
                 learning={n.removeprefix(_LEARNING): v for n, v in arrays.items() if n.startswith(_LEARNING)},
                 trained_on=dict(header["trained_on"]),
@@ -157,5 +158,5 @@ class Model:
                 estimator=file.read("estimator") if "estimator" in file.sections else b"",
                 estimator_gain=float(header.get("estimator_gain", 1)),
             )
-        except (KeyError, TypeError, AttributeError) as error:
+        except (KeyError, TypeError, AttributeError, OverflowError, RecursionError) as error:
             raise ValueError(f"damaged (its header is malformed: {error})") from error

@@ -42,6 +42,7 @@ class View:
                 f"frames must start within {MAX_OFFSET} samples of the onset": all(
                     abs(offset) <= MAX_OFFSET for offset in self.offsets
                 ),
+                "averaged must be true or false": isinstance(self.averaged, bool),
                 "the scale must be mel or linear": self.scale in ("mel", "linear"),
                 "there must be a band for each coefficient": 0 <= self.coefficients <= self.bands > 0,
             }
