@@ -6,6 +6,7 @@ import shutil
 import subprocess
 from dataclasses import replace
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -91,7 +92,9 @@ def random_svm(kind, recipe=BANDS, classes=3, taps=24):
 
 def judge_on_host(model, samples):
     recording = Recording(samples / np.float32(32768), model.recipe.rate_hz)
-    tap, cut = max(taps_in(recording, Entry(Path(), ""), model.recipe), key=lambda found: found[0].peak)
+    # One cut tap is too little to tell a recording's bandwidth from, and an export does not try.
+    with mock.patch("tapper.hearing.band_of", return_value=None):
+        tap, cut = max(taps_in(recording, Entry(Path(), ""), model.recipe), key=lambda found: found[0].peak)
     return verdicts(model, TapSet(model.recipe, [tap], levels(cut[None], model.recipe)))[0]
 
 
