@@ -1,7 +1,8 @@
 """A board under test, and the taps and gestures that the tests share."""
 
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import replace
+from functools import cache, cached_property
 from pathlib import Path
 
 import numpy as np
@@ -24,6 +25,7 @@ from tapper.recipe import mfcc, named_profile
 from tapper.wiring import read_wiring, wiring_for
 from tapper_export.image import board_image
 from tapper_export.model import Model
+from tapper_export.recipe import Recipe
 from tapper_firmware.patterns import LEDS
 
 NOISE = 0.0014  # an ADC of 8.7 effective bits
@@ -32,24 +34,44 @@ NOISE = 0.0014  # an ADC of 8.7 effective bits
 class Bench(ExitStack):
     """`where` is "sim", an image for the emulator, or a real board's port."""
 
-    def __init__(self, where, folder, model, options):
+    def __init__(self, where, folder, data, options):
         super().__init__()
-        self.where, self.folder, self.model, self._options = where, folder, model, options
+        self.where, self.folder, self._data, self._options = where, folder, data, options
         self.random = np.random.default_rng(1)
-        self.device = self.board = self.rig = None
+        self.board = self.rig = None
         self.preloaded = True  # an emulated board gets its files directly, as mpremote takes minutes there
+
+    @cached_property
+    def model(self):
+        """Trained on synthetic taps, at the fastest rate that this board has."""
+        if isinstance(self.where, Path):
+            return _trained(self._data, None)
+        blank = tapper.flash(device=self.device, profile="contact", **self._options).model
+        return _trained(self._data, blank.rate_hz if isinstance(blank, Recipe) else blank.recipe.rate_hz)
+
+    @cached_property
+    def device(self):
+        if isinstance(self.where, Path):
+            from tapper.devices.emu import Emu
+
+            return self.enter_context(Emu(self.folder, self.where))
+        device = self.enter_context(Sim(self.folder) if self.where == "sim" else open_device(self.where))
+        with suppress(TapperError):
+            if isinstance(owners := Board(device, patience_s=1).model(), Model):
+                self.callback(tapper.flash, owners, device)
+        return device
 
     def start(self, model="trained", striker=None, **settings):
         """A board fresh from the flash. With `model=None` it has no model."""
-        model = self.model if model == "trained" else model
-        if isinstance(self.where, Path):
-            self.device = self._emu(model, striker)
-        else:
-            self.device = self.enter_context(
-                Sim(self.folder) if self.where == "sim" else open_device(self.where)
+        trained = self.model  # first, since finding the board's rate flashes it
+        model = trained if model == "trained" else model
+        if isinstance(self.where, Path) and self.preloaded:
+            path = self._options["wiring"]
+            wiring = read_wiring(path, None, striker) if path else wiring_for("pico", striker)
+            preload(
+                self.folder, wiring, {"tapper/model": board_image(model or mfcc(named_profile("contact")))}
             )
-            if not self.device.rig:
-                self._keep_the_owners_model()
+        else:
             self._flash(model, striker)
         self.rig = self.device.rig
         self.board = Board(self.device, patience_s=20)
@@ -69,14 +91,21 @@ class Bench(ExitStack):
         rate_hz = self.board.status["model"]["rate_hz"]
         while True:
             specimen = synth.slab(self.random, delaminated=label == "defect")
-            signal = synth.tap(specimen, self.random, rate_hz=rate_hz, duration_s=0.03, lead_s=0.008)
-            sound = Sound(signal, rate_hz, round(0.008 * rate_hz), NOISE)
+            signal = synth.tap(specimen, self.random, rate_hz=rate_hz, duration_s=0.04, lead_s=0.01)
+            sound = Sound(signal, rate_hz, round(0.01 * rate_hz), NOISE)
             if rate_hz != self.model.recipe.rate_hz or self._is_sure(sound, label):
                 break
         if gain == 1:
             return sound
         clean = signal * (np.arange(len(signal)) >= sound.impact)
         return replace(sound, signal=clean * gain + self.random.normal(0, NOISE, len(signal)))
+
+    def with_swing(self, sound, swing):
+        """The same tap, scaled until its peak swing is that share of full scale."""
+        lag = self.model.recipe.lag
+        return replace(
+            sound, signal=sound.signal * swing / np.abs(sound.signal[lag:] - sound.signal[:-lag]).max()
+        )
 
     def lit(self):
         return {led.removeprefix("led_") for led in LEDS if self.rig.level(led)}
@@ -115,25 +144,10 @@ class Bench(ExitStack):
                 pytest.skip(str(error))
             raise
 
-    def _emu(self, model, striker):
-        from tapper.devices.emu import Emu
 
-        if not self.preloaded:
-            self.device = self.enter_context(Emu(self.folder, self.where))
-            self._flash(model, striker)
-            return self.device
-        path = self._options["wiring"]
-        wiring = read_wiring(path, None, striker) if path else wiring_for("pico", striker or "solenoid")
-        preload(self.folder, wiring, {"tapper/model": board_image(model or mfcc(named_profile("contact")))})
-        return self.enter_context(Emu(self.folder, self.where))
-
-    def _keep_the_owners_model(self):
-        try:
-            owners = Board(self.device).model()
-        except TapperError:
-            return
-        if isinstance(owners, Model):
-            self.callback(tapper.flash, owners, self.device)
+@cache
+def _trained(data, rate_hz):
+    return tapper.train(data, board_rate_hz=rate_hz)
 
 
 def report_lines(figures, counts):

@@ -46,14 +46,14 @@ def pytest_generate_tests(metafunc):
 
 
 @pytest.fixture
-def bench(request, tmp_path, slab_model):
+def bench(request, tmp_path, slab_data):
     where = request.param
     if request.node.get_closest_marker("needs_emu") and not isinstance(where, Path):
         pytest.skip("needs the emulator's control of the chip")
     if request.node.get_closest_marker("needs_rig") and not (where == "sim" or isinstance(where, Path)):
         pytest.skip("needs sim's or the emulator's control of pins and power")
     options = {name: request.config.getoption(f"--{name}") for name in ("board", "wiring")}
-    with Bench(where, tmp_path, slab_model, options) as made:
+    with Bench(where, tmp_path, slab_data, options) as made:
         yield made
 
 

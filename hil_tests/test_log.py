@@ -113,7 +113,7 @@ def test_a_pico_has_room_for_10_000_taps_and_a_full_log_warns_and_keeps_what_it_
     with raw_repl(bench.device) as repl:  # claims all but 300 bytes, which is far quicker than writing them
         repl.exec(f"import sys; sys.path.insert(0, '/tapper/firmware-{board.status['build']}')")
         repl.exec(
-            "from tapper_firmware.log import Log\nLog.measure = lambda log: setattr(log, 'free_bytes', 4396)"
+            "from tapper_firmware import Log\nLog.measure = lambda log: setattr(log, 'free_bytes', 4396)"
         )
         repl.exec_raw_no_follow("import main")
     board.refresh()

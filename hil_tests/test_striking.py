@@ -1,5 +1,7 @@
 """The three ways to tap."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -24,6 +26,8 @@ def test_the_coils_spikes_are_not_a_tap(bench):
 
 def test_a_tap_may_land_while_the_coil_is_on_but_not_as_it_switches(bench):
     board = bench.start(pulse_ms=15)
+    if bench.model.recipe.after / bench.model.recipe.rate_hz > 0.006:
+        pytest.skip("at this rate a tap outlasts the pulse")
     bench.rig.impact_edge = 1
     for delay_s, status in ((0.004, "ok"), (0.013, "early"), (0.0155, "early"), (0.019, "ok")):
         bench.rig.impact_delay_s = delay_s
@@ -44,9 +48,7 @@ def test_a_ball_is_held_and_dropped_and_its_bounce_is_not_heard(bench):
 def test_a_hammers_bounces_are_not_taps(bench):
     bench.start(striker="hand")
     sound = bench.sound()
-    quieter = [
-        type(sound)(sound.signal * gain, sound.rate_hz, sound.impact, sound.noise) for gain in (0.9, 0.4)
-    ]
+    quieter = [replace(sound, signal=sound.signal * gain) for gain in (0.9, 0.4)]
     for each, in_s in zip([sound, *quieter], (0.05, 0.09, 0.2), strict=True):
         bench.rig.hammer(each, in_s)
     assert [tap.status for tap in bench.taps_within(0.45)] == ["ok"]
@@ -54,15 +56,13 @@ def test_a_hammers_bounces_are_not_taps(bench):
 
 def _tap_ten_times_a_second(bench, count):
     board = bench.start(striker="hand")
+    if board.status["wiring"]["board"].startswith("esp32") and board.status["wiring"]["capture"] == "adc":
+        pytest.skip("a timed loop cannot sample while the processor does anything else")
     labels = bench.random.choice(["sound", "defect"], count).tolist()
     for index, label in enumerate(labels):
         sound = bench.sound(label)
-        even = (
-            sound.signal * 0.4 / np.abs(sound.signal[4:] - sound.signal[:-4]).max()
-            if index < 2
-            else sound.signal
-        )
-        bench.rig.hammer(type(sound)(even, sound.rate_hz, sound.impact, sound.noise), 0.05 + index / 10)
+        # Until a rhythm is set, a much fainter tap counts as a bounce.
+        bench.rig.hammer(bench.with_swing(sound, 0.4) if index < 2 else sound, 0.05 + index / 10)
     taps = bench.taps_within(count / 10 + 0.2)
     assert [(tap.label, tap.logged) for tap in taps] == [(bench.model.classes.index(x), True) for x in labels]
     assert {tap.status for tap in taps} <= {"ok", "unsure"}, taps

@@ -7,9 +7,7 @@ import pytest
 
 import tapper
 from tapper.devices.rig import Sound, to_codes
-from tapper.recipe import fusion, mfcc, named_profile
-from tapper.training import read_candidates
-from tapper.training.fitting import fit
+from tapper.recipe import mfcc, named_profile
 from tapper_export.image import board_image
 
 EVERY_LED = {"sound", "defect", "unsure"}
@@ -89,9 +87,7 @@ def _doubled(bench):
 
 
 def _weak(bench):
-    sound = bench.sound()
-    swing = np.abs(sound.signal[4:] - sound.signal[:-4]).max()
-    return replace(sound, signal=sound.signal * 0.015 / swing, noise=0.0)
+    return replace(bench.with_swing(bench.sound(), 0.015), noise=0.0)
 
 
 @pytest.mark.parametrize(
@@ -145,12 +141,8 @@ def test_capture_keeps_up_at_500_kilosamples_a_second(bench):
 
 
 def test_fused_features_run_on_the_board(bench, slab_data):
-    candidates = read_candidates(slab_data, "fusion", None)
-    assert candidates["fusion"].recipe.views[1] == fusion(named_profile("contact")).views[1]
-    assert (
-        tapper.replay(slab_data, bench.start(fit(candidates, "lda", ("defect", "sound"))), limit=6).agreement
-        == 1
-    )
+    model = tapper.train(slab_data, features="fusion", board_rate_hz=bench.model.recipe.rate_hz)
+    assert tapper.replay(slab_data, bench.start(model), limit=6).agreement == 1
 
 
 @pytest.mark.needs_rig

@@ -1,6 +1,7 @@
 """Joining the modules that always run into one, which saves a Pico 10 kB of RAM and 100 kB of flash."""
 
 import ast
+import re
 
 _PACKAGE = "tapper_firmware"
 # A name that is not among the globals costs a search of them all, and there are hundreds.
@@ -10,7 +11,7 @@ _HOT_BUILTINS = "abs, bool, isinstance, len, max, min, range"
 def bundled(sources: dict[str, str], entry: str) -> dict[str, str]:
     """The same package, with `entry` and all that it imports moved into `__init__.py`.
 
-    Each moved module stays importable by its own name. Their top-level names must not clash.
+    The other files then import from there. The moved modules' top-level names must not clash.
     """
     moved: dict[str, str] = {}
     _gather(sources, f"{_PACKAGE}.{entry}", moved)
@@ -20,14 +21,15 @@ def bundled(sources: dict[str, str], entry: str) -> dict[str, str]:
         for name, owner in _top_level_names(text, module).items():
             if owners.setdefault(name, owner) != owner:
                 raise ValueError(f"{name} is defined by both {owner} and {owners[name]}")
-    paths = [module.removeprefix(f"{_PACKAGE}.") for module in moved]
-    aliases = (
-        f"from builtins import {_HOT_BUILTINS}\nimport sys\n"
-        f"{' = '.join(short_names)} = sys.modules[__name__]\n"
-        f"for _ in {' '.join(paths)!r}.split():\n    sys.modules[__name__ + '.' + _] = {entry}\n"
-    )
-    others = {path: text for path, text in sources.items() if path[:-3].replace("/", ".") not in moved}
-    return {**others, f"{_PACKAGE}/__init__.py": "\n".join([aliases, *moved.values()])}
+    aliases = " = ".join(short_names)
+    start = f"from builtins import {_HOT_BUILTINS}\nimport sys\n{aliases} = sys.modules[__name__]"
+    moved_import = re.compile(rf"from ({'|'.join(map(re.escape, moved))}) import")
+    others = {
+        path: moved_import.sub(f"from {_PACKAGE} import", text)
+        for path, text in sources.items()
+        if path[:-3].replace("/", ".") not in moved
+    }
+    return {**others, f"{_PACKAGE}/__init__.py": "\n".join([start, *moved.values()])}
 
 
 def _gather(sources: dict[str, str], module: str, moved: dict[str, str]) -> None:

@@ -20,7 +20,8 @@ from tapper_firmware import quality
 
 _MOST_REFUSALS_IN_A_ROW = 10
 _HAMMER_PATIENCE_S = 120
-_SYNTHETIC_LEAD_S = 0.002
+_SYNTHETIC_LEAD_S = 0.01
+_SYNTHETIC_RING_S = 0.04
 
 
 def record(
@@ -78,7 +79,8 @@ def recorder(device: Device | Board | str | None) -> Iterator[Board]:
 
 def synthetic_sound(specimen: synth.Specimen, random: np.random.Generator, board: Board) -> Sound:
     rate_hz = board.status["model"]["rate_hz"]
-    signal = synth.tap(specimen, random, rate_hz=rate_hz, duration_s=2400 / rate_hz, lead_s=_SYNTHETIC_LEAD_S)
+    duration_s = _SYNTHETIC_LEAD_S + min(2200 / rate_hz, _SYNTHETIC_RING_S)
+    signal = synth.tap(specimen, random, rate_hz=rate_hz, duration_s=duration_s, lead_s=_SYNTHETIC_LEAD_S)
     impact = round(_SYNTHETIC_LEAD_S * rate_hz)
     return Sound(signal, rate_hz, impact, float(signal[: impact // 2].std()))
 

@@ -50,7 +50,7 @@ _WATCHDOG_ENABLE = 1 << 30
 def _aligned_ring(size: int) -> array:
     """The DMA wraps by masking its address. A filler moves the next try up the heap."""
     tries = []
-    while True:
+    while True:  # until it fits, or the heap is spent
         ring = array("H", range(size))
         short_by = -uctypes.addressof(ring) % (2 * size)
         if not short_by:

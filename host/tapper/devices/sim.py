@@ -46,11 +46,18 @@ class Sim(VirtualDevice):
 
     def power_cycle(self) -> None:
         self._power_off()
-        if self._installed.exists():
-            self.rig.wiring = json.loads(self._installed.read_text())[1]
+        build, wiring, *_ = (
+            json.loads(self._installed.read_text()) if self._installed.exists() else ("", None)
+        )
+        if build == firmware.build_id():  # only this version's firmware is at hand
+            self.rig.wiring = wiring
             self._booted_s = self.now_s
             self._board = subprocess.Popen(
-                self._command, cwd=self.flash, stdin=subprocess.PIPE, stdout=subprocess.PIPE
+                self._command,
+                cwd=self.flash,
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                start_new_session=True,
             )
 
     @property

@@ -6,6 +6,7 @@ import tempfile
 from pathlib import Path
 
 from tapper import firmware
+from tapper.bundling import bundled
 from tapper.devices import interpreters
 from tapper.errors import DeviceError
 from tapper.files import write_whole
@@ -59,6 +60,7 @@ def _run_on_emulator(image: Path, code: str, files: Files, home: Path) -> str:
     from tapper.devices.emu import Emu
     from tapper.devices.installer import raw_repl
 
+    code = bundled({**firmware.sources(), "snippet.py": code}, "app")["snippet.py"]
     preload(home, None, {**files, "snippet.mpy": firmware.compile_source(code, "snippet.py", "armv6m")})
     with Emu(home, image) as emu, raw_repl(emu) as board:
         program = f"import sys\nsys.path.insert(0, '/{firmware.build_folder()}')\nimport snippet"
