@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, BadParameter, Option
 
-from tapper.cli.options import Json
+from tapper.cli.options import Json, Rate
 from tapper.cli.output import print_json, print_table
 
 if TYPE_CHECKING:
@@ -104,6 +104,7 @@ def report(
     structure: Structure = None,
     inspector: Inspector = None,
     date: Date = None,
+    rate: Rate = None,
     json: Json = False,
 ) -> None:
     """Map a survey, and write its inspection report. Options override the folder's survey.toml."""
@@ -115,6 +116,7 @@ def report(
         paths[0] if len(paths) == 2 else None,
         paths[-1],
         output,
+        rate_hz=rate,
         spacing=spacing,
         row_spacing=row_spacing,
         unit=unit,
