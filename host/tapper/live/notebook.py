@@ -52,7 +52,7 @@ class Notebook:
         return self._ahead[0] if self._ahead else None
 
     def add(self, recording: Recording, **cells: str) -> Row:
-        """Call `place` after this, `skip_point` and `end_row`. It can be slow, so a tap is shown first."""
+        """Call `place` after this, `skip_point` and `end_row`."""
         placed = uses_point(cells["status"])
         cells |= {"group": self.group, "row": str(self.row), "source": self._source, "time": _now()}
         cells |= _coordinates(self.next_point if placed else None)

@@ -46,7 +46,7 @@ class Station:
     def __enter__(self) -> Self:
         self._check()
         taps = self._notebook.taps
-        self._feed.publish(points=views.points(taps), survey=views.survey(self._notebook))
+        self._show_survey(*taps)
         if taps:
             entry = Entry(self._notebook.folder, taps[-1]["file"])
             with suppress(DataError):  # a pulled log has no waveform to show
@@ -151,10 +151,9 @@ class Station:
             self._notebook.refuse(UNSAVED)
             self._show_survey()
             raise
-        self._feed.publish(strike=views.strike(row | {"truth": truth}, recording), points=views.points([row]))
+        self._show_survey(row, strike=views.strike(row | {"truth": truth}, recording))
         time.sleep(_HEAD_START_S)
         self._on_saved(Entry(self._notebook.folder, row["file"]))
-        self._show_survey()
 
     def _count_unheard(self, tap: BoardTap) -> None:
         if not tap.id:  # a synthetic hammer blow that the board did not notice
@@ -219,11 +218,11 @@ class Station:
 
     def _set_label(self, tap: Row, label: str) -> None:
         self._notebook.label(tap, label)
-        self._feed.publish(points=views.points([tap]), survey=views.survey(self._notebook))
+        self._show_survey(tap)
 
-    def _show_survey(self) -> None:
-        moved = self._notebook.place()
-        self._feed.publish(points=views.points(moved), survey=views.survey(self._notebook))
+    def _show_survey(self, *changed: Row, **parts: Message) -> None:
+        points = views.points([*changed, *self._notebook.place()])
+        self._feed.publish(points=points, survey=views.survey(self._notebook), **parts)
 
     def _show_board(self, connected: bool) -> None:
         synthetic = self._device.rig is not None

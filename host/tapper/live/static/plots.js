@@ -69,12 +69,13 @@ export function drawMap(canvas, cells, [along, across], next) {
   const { toX, toY } = axes(area, [left, left + width / scale], [-across / 2, height / scale - across / 2]);
   const gap = Math.min(along, across) * scale > 8 ? 1 : 0;
   const [wide, high] = [along * scale - gap, across * scale - gap];
-  const box = (x, y, share = 1) => [toX(x) - (wide * share) / 2, toY(y) - (high * share) / 2, wide * share, high * share];
+  const box = (x, y, share) => [toX(x) - (wide * share) / 2, toY(y) - (high * share) / 2, wide * share, high * share];
+  let paint; // setting it costs more than filling a cell
   for (const cell of cells) {
-    pen.fillStyle = cell.colour;
+    if (paint !== cell.colour) pen.fillStyle = paint = cell.colour;
     pen.fillRect(...box(cell.x, cell.y, cell.unsure ? 0.55 : 1));
     if (cell.labelled) {
-      pen.fillStyle = "#000";
+      pen.fillStyle = paint = "#000";
       pen.beginPath();
       pen.arc(toX(cell.x), toY(cell.y), Math.min(wide, high) / 7, 0, 2 * Math.PI);
       pen.fill();
