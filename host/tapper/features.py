@@ -1,5 +1,7 @@
 """The floating-point front end."""
 
+import os
+from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
 
 import numpy as np
@@ -8,7 +10,9 @@ from scipy import fft
 from tapper_export.recipe import Recipe, View
 from tapper_firmware.quality import ENVELOPE_BLOCKS
 
-_BLOCK_SAMPLES = 1 << 16  # few enough that every step works in the processor's cache
+_BLOCK_SAMPLES = 1 << 18  # few enough that every step works in the processor's cache
+_STRIP_BANDS = 8
+_THREADS = min(os.cpu_count() or 1, 8)
 
 
 def features(taps: np.ndarray, recipe: Recipe) -> np.ndarray:
@@ -24,20 +28,21 @@ def from_levels(tap_levels: np.ndarray, recipe: Recipe) -> np.ndarray:
 
 def levels(taps: np.ndarray, recipe: Recipe, stretch: float = 1.0) -> np.ndarray:
     """Taps x levels, in the precision of `taps`. `stretch` hears every frequency as that much higher."""
-    result = np.empty((len(taps), recipe.levels), taps.dtype)
-    bands = recipe.levels - ENVELOPE_BLOCKS * recipe.envelope
     step = max(_BLOCK_SAMPLES // sum(view.size * len(view.offsets) for view in recipe.views), 1)
-    for first in range(0, len(taps), step):
-        block, out = taps[first : first + step], result[first : first + step]
-        out[:, :bands] = np.hstack([_band_powers(block, view, recipe, stretch) for view in recipe.views])
-        if recipe.envelope:
-            out[:, bands:] = envelope(block, recipe) ** 2
-    for powers in (result[:, :bands], result[:, bands:])[: 1 + recipe.envelope]:
+    if len(taps) <= step:
+        return _levels(taps, recipe, stretch)
+    blocks = (taps[first : first + step] for first in range(0, len(taps), step))
+    with ThreadPoolExecutor(_THREADS) as pool:  # NumPy and SciPy let go of the interpreter's lock
+        return np.concatenate(list(pool.map(lambda block: _levels(block, recipe, stretch), blocks)))
+
+
+def _levels(taps: np.ndarray, recipe: Recipe, stretch: float) -> np.ndarray:
+    parts = [np.hstack([_band_powers(taps, view, recipe, stretch) for view in recipe.views])]
+    if recipe.envelope:
+        parts.append(envelope(taps, recipe) ** 2)
+    for powers in parts:
         powers /= np.maximum(powers.max(axis=1, keepdims=True), np.finfo(taps.dtype).tiny)
-    np.maximum(result, 10 ** (-recipe.floor_db / 10), out=result)
-    np.log10(result, out=result)
-    result *= 10
-    return result
+    return 10 * np.log10(np.maximum(np.hstack(parts), 10 ** (-recipe.floor_db / 10)))
 
 
 def envelope(taps: np.ndarray, recipe: Recipe) -> np.ndarray:
@@ -47,22 +52,30 @@ def envelope(taps: np.ndarray, recipe: Recipe) -> np.ndarray:
 
 
 def _band_powers(taps: np.ndarray, view: View, recipe: Recipe, stretch: float) -> np.ndarray:
-    window, used, filterbank = _tables(view, recipe.rate_hz * stretch, taps.dtype)
-    frames = np.empty((len(taps), len(view.offsets), view.size), taps.dtype)
-    for index, offset in enumerate(view.offsets):
+    window, strips = _tables(view, recipe.rate_hz * stretch, taps.dtype)
+    frames = np.empty((len(view.offsets), len(taps), view.size), taps.dtype)
+    for frame, offset in zip(frames, view.offsets, strict=True):
         start = recipe.before + offset
-        earlier = taps[:, start - 1 : start - 1 + view.size] if recipe.preemphasis else 0
-        np.subtract(taps[:, start : start + view.size], earlier, out=frames[:, index])
-    frames *= window
+        samples = taps[:, start : start + view.size]
+        if recipe.preemphasis:
+            samples = np.subtract(samples, taps[:, start - 1 : start - 1 + view.size], out=frame)
+        np.multiply(samples, window, out=frame)
     spectra = fft.rfft(frames.reshape(-1, view.size)).view(taps.dtype)
-    powers = (np.square(spectra[:, used]) @ filterbank).reshape(len(taps), -1, view.bands)
-    return powers.mean(axis=1) if view.averaged else powers.reshape(len(taps), -1)
+    squares = np.square(spectra, out=spectra)
+    powers = np.hstack([squares[:, rows] @ weights for rows, weights in strips])
+    powers = powers.reshape(len(view.offsets), len(taps), view.bands)
+    return powers.mean(axis=0) if view.averaged else np.hstack(tuple(powers))
 
 
 @lru_cache(maxsize=64)
-def _tables(view: View, rate_hz: float, dtype: np.dtype) -> tuple[np.ndarray, slice, np.ndarray]:
+def _tables(view: View, rate_hz: float, dtype: np.dtype) -> tuple[np.ndarray, list[tuple[slice, np.ndarray]]]:
+    """The window, and the filterbank in strips of a few bands, which leave out most of its zeros."""
     # Each weight stands twice, for the real and the imaginary part.
     filterbank = np.repeat(view.filterbank(rate_hz).T, 2, axis=0) / view.size
-    rows = np.flatnonzero(filterbank.any(axis=1))
-    used = slice(rows[0], rows[-1] + 1)
-    return view.window().astype(dtype), used, filterbank[used].astype(dtype)
+    strips = []
+    for first in range(0, view.bands, _STRIP_BANDS):
+        strip = filterbank[:, first : first + _STRIP_BANDS]
+        used = np.flatnonzero(strip.any(axis=1))
+        rows = slice(used[0], used[-1] + 1) if len(used) else slice(0)
+        strips.append((rows, strip[rows].astype(dtype)))
+    return view.window().astype(dtype), strips

@@ -40,6 +40,7 @@ def _header(model: Model, machine: Machine | None) -> str:
         "RISE": recipe.rise,
         "LEAD": quality.LEAD,
         "ONSET_RATIO": quality.ONSET_RATIO,
+        "HOLDOFF": quality.HOLDOFF_MS * recipe.rate_hz // 1000,
         "TRIGGER_HALVES": quality.TRIGGER_HALVES,
         "FULL_SCALE": _FULL_SCALE,
         "ENVELOPE": bool(recipe.envelope),

@@ -48,7 +48,7 @@ extern const char *const tapper_status_names[TAPPER_MISSING + 1];
 extern const float tapper_class_values[TAPPER_CLASSES]; /* moisture content in percent */
 #endif
 
-/* Judges the loudest tap in `samples`, which are at TAPPER_RATE_HZ and fill the range of an int16_t when the
+/* Judges the tap in `samples`, which are at TAPPER_RATE_HZ and fill the range of an int16_t when the
  * converter clips. They should hold TAPPER_BEFORE samples before the tap and TAPPER_AFTER from its onset;
  * beyond their ends, the signal is taken to stay where it is. */
 tapper_status tapper_judge(const int16_t *samples, size_t count, tapper_work *work, tapper_verdict *verdict);

@@ -1,4 +1,4 @@
-/* Finding the loudest tap, and checking the strike. */
+/* Finding the tap, and checking the strike. */
 #include "tapper_private.h"
 
 /* Only swings between recorded samples count here. Past the end, the last one holds. */
@@ -43,22 +43,30 @@ tapper_status tapper_find(tapper_tap *tap) {
     if (block < 2 * TAPPER_LAG) block = 2 * TAPPER_LAG;
     const ptrdiff_t blocks = tap->count / block;
     if (blocks < 2) return TAPPER_MISSING;
-    const int32_t peak = largest_swing(tap, 0, blocks * block);
+    int32_t peak = largest_swing(tap, 0, blocks * block);
 
     /* The noise is the swing that a fifth of the blocks stay under. Counting them needs no room to sort in. */
     ptrdiff_t under_trigger = 0, under_onset = 0;
-    for (ptrdiff_t index = 0; index < blocks; index++) {
-        int32_t level = largest_swing(tap, index * block, block);
-        under_trigger += level * TAPPER_TRIGGER_HALVES < peak * 2;
-        under_onset += level * (TAPPER_ONSET_RATIO + 1) <= peak;
-    }
+    for (ptrdiff_t index = 0; index < blocks; index++)
+        under_trigger += largest_swing(tap, index * block, block) * TAPPER_TRIGGER_HALVES < peak * 2;
     if (under_trigger <= blocks / 5) return TAPPER_MISSING;
 
+    /* In a long buffer the ring may swell, or the hammer bounce: the tap is the first sound of its size. */
+    const int32_t halves = tap->count > TAPPER_HOLDOFF ? TAPPER_TRIGGER_HALVES : 2;
     ptrdiff_t at = 0;
-    while (recorded_swing(tap, at) < peak) at++;
-    at -= TAPPER_RISE;
-    while (recorded_swing(tap, at) * TAPPER_ONSET_RATIO < peak) at++;
+    while (recorded_swing(tap, at) * halves < peak * 2) at++;
+    /* Any larger swing within the tap's own samples becomes its peak, and places the onset anew. */
+    int32_t larger = recorded_swing(tap, at);
+    do {
+        peak = larger;
+        while (recorded_swing(tap, at) < peak) at++;
+        at -= TAPPER_RISE;
+        while (recorded_swing(tap, at) * TAPPER_ONSET_RATIO < peak) at++;
+        larger = largest_swing(tap, at, TAPPER_AFTER);
+    } while (larger > peak);
     tap->onset = at;
+    for (ptrdiff_t index = 0; index < blocks; index++)
+        under_onset += largest_swing(tap, index * block, block) * (TAPPER_ONSET_RATIO + 1) <= peak;
 
     if (is_clipped(tap)) return TAPPER_CLIPPED;
     /* A short recording may ring from end to end, and be quiet only just before its onset. */

@@ -17,7 +17,7 @@ class Judge:
     """Make one, and call it with the samples of each strike."""
 
     def __init__(self) -> None:
-        self._strike = Strike(settings.ONSET)
+        self._strike = Strike(settings.ONSET, settings.RATE_HZ)
         self._kernel = None
         with open(FOLDER + "/tables.bin", "rb") as file:
             tables = container.Reader(file)
@@ -31,7 +31,7 @@ class Judge:
                 self._kernel = Kernel(tables)
 
     def __call__(self, samples: array) -> Verdict:
-        """Judges the loudest tap in an array("H") at RATE_HZ, scaled as `ADC.read_u16` scales it."""
+        """Judges the tap in an array("H") at RATE_HZ, scaled as `ADC.read_u16` scales it."""
         _check(samples)
         strike, front_end = self._strike, self._front_end
         status = strike.find(samples, front_end)

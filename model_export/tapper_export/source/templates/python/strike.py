@@ -1,4 +1,4 @@
-"""Finding the loudest tap in a buffer, for the firmware's own onset rule to cut out."""
+"""Finding the tap in a buffer, for the firmware's own onset rule to cut out."""
 
 from tapper_firmware import quality
 from tapper_firmware.frontend import zeros
@@ -23,7 +23,8 @@ class Strike:
     clear_until = 1 << 29
     noise = 0  # weak strikes are judged here, once the onset is known
 
-    def __init__(self, rule: "dict[str, int]") -> None:
+    def __init__(self, rule: "dict[str, int]", rate_hz: int) -> None:
+        self._holdoff = quality.HOLDOFF_MS * rate_hz // 1000
         self.cutter = Cutter(rule)
         self.capture = self
         self.onset = self.peak = self.block_from = self._position = 0
@@ -44,12 +45,14 @@ class Strike:
         self.peak, noise = max(swings), sorted(swings)[len(swings) // 5]
         if self.peak * 2 <= noise * quality.TRIGGER_HALVES:
             return quality.MISSING
-        first = swings.index(self.peak) * block
-        origin = max(first - self._reach, 0)
-        self._load(memoryview(samples)[origin : first + block + self._after])
-        self.block_from = max(first - origin, lag)
+        # In a long buffer the ring may swell, or the hammer bounce: the tap is the first sound of its size.
+        halves = quality.TRIGGER_HALVES if len(samples) > self._holdoff else 2
+        index = next(index for index, swing in enumerate(swings) if swing * halves >= self.peak * 2)
+        self.peak, self.block_from = swings[index], max(index * block, lag)
+        self._samples, self._position = samples, self.block_from - self._reach
+        self.wait((index + 1) * block)
         status = self.cutter.cut(self, front_end)
-        self.onset = origin + self.cutter.onset
+        self.onset, self.peak = self.cutter.onset, self.cutter.peak
         # A short buffer may ring from end to end, and be quiet only just before its onset.
         noise = min(noise, self._swing(samples, self.onset - lag - quality.LEAD, self.onset - lag))
         return quality.WEAK if status != quality.CLIPPED and quality.is_weak(self.peak, noise) else status
@@ -62,17 +65,11 @@ class Strike:
     def _block(self, count: int) -> int:
         return max(min(self._after, count // 2) // quality.ENVELOPE_BLOCKS, 2 * self._lag)
 
-    def _load(self, samples: memoryview) -> None:
-        """Beyond its ends, the signal stays where it is."""
-        self._position, self._last = len(samples), samples[-1]
-        memoryview(self.ring)[: len(samples)] = samples
-        for index in range(-self._before, 0):
-            self.ring[index] = samples[0]
-
     def wait(self, position: int) -> None:
-        ring, mask, last = self.ring, len(self.ring) - 1, self._last
+        """Beyond its ends, the signal stays where it is."""
+        ring, mask, samples = self.ring, len(self.ring) - 1, self._samples
         for index in range(self._position, position):
-            ring[index & mask] = last
+            ring[index & mask] = samples[index if 0 <= index < len(samples) else 0 if index < 0 else -1]
         self._position = max(position, self._position)
 
     def position(self) -> int:
