@@ -56,6 +56,7 @@ def _press_the_button_on(bench, real_data, count):
             bench.press("strike", seconds=0.04)
             board.next_tap(1)
             lit.append(bench.lit())
+            bench.device.run(0.1)  # no finger is quicker than the write to the log
     assert lit == [{"sound"}] * (count // 2) + [{"defect"}] * (count // 2)
 
 

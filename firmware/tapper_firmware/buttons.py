@@ -9,16 +9,17 @@ _DEBOUNCE_MS = 20
 class Button:
     def __init__(self, pin: int) -> None:
         self._pin = Pin(pin, Pin.IN, Pin.PULL_UP)
-        self._steady_at = ticks_ms()
+        self._moved_at: int | None = None
         self.down = False
 
     def poll(self) -> bool:
         """True when `down` has just changed."""
-        now = ticks_ms()
-        if self.down != bool(self._pin.value()):
-            self._steady_at = now
-        elif ticks_diff(now, self._steady_at) >= _DEBOUNCE_MS:
-            self.down, self._steady_at = not self.down, now
+        if self.down != self._pin.value():  # the pin is high while the button is up
+            self._moved_at = None
+        elif self._moved_at is None:
+            self._moved_at = ticks_ms()
+        elif ticks_diff(ticks_ms(), self._moved_at) >= _DEBOUNCE_MS:
+            self.down, self._moved_at = not self.down, None
             return True
         return False
 

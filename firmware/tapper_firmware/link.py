@@ -25,10 +25,10 @@ class Link:
 
     def poll(self, handle: "Callable[[str, dict[str, Any]], dict[str, Any]]") -> bool:
         """Reads one line at most, so that a flood cannot starve the instrument. True if there was input."""
-        read, line, length, room = self._console.read, self._line, self._length, frames.MAX_REQUEST_BYTES
-        byte = read()
+        byte = self._console.read()
         if byte < 0:
             return False
+        read, line, length, room = self._console.read, self._line, self._length, frames.MAX_REQUEST_BYTES
         # A line that is too long overwrites itself, and fails its checksum.
         while byte != 10:
             line[length] = byte

@@ -4,7 +4,7 @@ import os
 import struct
 from binascii import crc32
 
-from utime import ticks_diff, ticks_ms
+from utime import ticks_add, ticks_diff, ticks_ms
 
 from tapper_firmware import log_format, quality, storage
 
@@ -36,7 +36,7 @@ class Log:
         self._writing: Iterator[None] | None = None
         self._pending = bytearray()
         self._oldest_ms = 0
-        self._written_ms: int | None = None
+        self._written_ms = ticks_add(ticks_ms(), -_BATCH_MS)
         self.row, self.point = 1, 0  # the row under way, and how many good taps it has
         try:
             os.mkdir(storage.LOG)
@@ -90,13 +90,12 @@ class Log:
 
     def write_if_due(self, just_tapped: bool) -> None:
         """Each step of a write may wait for one erase, and the ring outlasts two. The rest waits its turn."""
-        now = ticks_ms()
-        if self._written_ms is not None and ticks_diff(now, self._written_ms) >= _BATCH_MS:
-            self._written_ms = None
         if not self._pending:
             return
+        now = ticks_ms()
+        in_quick_run = 0 <= ticks_diff(now, self._written_ms) < _BATCH_MS
         overdue = ticks_diff(now, self._oldest_ms) >= _OLDEST_MS or len(self._pending) >= _BATCH_BYTES
-        if overdue or (just_tapped and (self._writing or self._written_ms is None)):
+        if overdue or (just_tapped and (self._writing or not in_quick_run)):
             while self._step() and ticks_diff(ticks_ms(), now) < _LAST_STEP_MS:
                 pass
 

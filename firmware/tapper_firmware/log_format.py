@@ -32,7 +32,7 @@ STATUSES = (
     quality.EARLY,
 )
 TRAILER_BYTES = 8
-_LEVEL_BYTES = 96  # lets a Pico hold 10,000 taps
+_LEVEL_BYTES = 90  # lets a Pico hold 10,000 taps
 _LEAST_BITS = 5
 
 

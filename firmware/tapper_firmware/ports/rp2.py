@@ -116,6 +116,7 @@ class Coil:
     def __init__(self, pin: int) -> None:
         self._pin = Pin(pin, Pin.OUT, value=0)
         mem32[_PIO_CTRL + _CLEAR] = _SM_ENABLE
+        mem32[_PIO_CTRL + _SET] = _SM_ENABLE << 4  # restarts it, should an earlier run have left it stalled
         for index, instruction in enumerate(_ONE_SHOT):
             mem32[_PIO_PROGRAM + 4 * index] = instruction
         mem32[_SM_CLKDIV] = machine.freq() // (1000 * _PULSE_TICKS_PER_MS) << 16
