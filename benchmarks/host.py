@@ -13,6 +13,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -47,7 +48,6 @@ JOBS = {
     "predict": Job("predict model data --csv", "tapper.predict('model', 'data')"),
     "split": Job("split data --csv", "tapper.split('data')"),
     "thickness": Job("thickness data --speed 4000 --csv", "tapper.measure_thickness('data', speed_m_s=4000)"),
-    "survey": Job("survey data --unit m", "tapper.review_survey('data', unit='m')"),
     "report": Job(
         "report model data --unit m -o out/report.html",
         "tapper.write_report('model', 'data', 'out/report.html', unit='m')",
@@ -68,6 +68,12 @@ JOBS = {
     "replay": Job("replay data -d sim --json", REPLAY, 10_000, before=FLASH),
     "pull": Job(
         "pull -o out/pulled -d sim", "tapper.pull('out/pulled', 'sim')", 10_000, before=f"{FLASH}; {REPLAY}"
+    ),
+    "survey": Job(
+        "survey out/pulled --spacing 0.1 --unit m",
+        "tapper.review_survey('out/pulled', spacing=0.1, unit='m')",
+        10_000,
+        before=f"{FLASH}; {REPLAY}; tapper.pull('out/pulled', 'sim')",
     ),
     "moisture": Job(
         "moisture weights.csv --csv",
@@ -128,7 +134,8 @@ def time_job(job: Job, folder: Path, size: int) -> dict[str, float]:
     command_s, megabytes, _ = run(["-m", "tapper", *job.command.format(n=size).split()], folder, job.before)
     warm_up = "import time, tapper; [getattr(tapper, name) for name in tapper.__all__ if name in CALL]"
     call = job.call.format(n=size)
-    code = f"CALL = {call!r}; {warm_up}; started = time.perf_counter(); {call}; print(time.perf_counter() - started)"
+    timed = f"started = time.perf_counter(); {call}; print(time.perf_counter() - started)"
+    code = f"CALL = {call!r}; {warm_up}; {timed}"
     return {
         "command_s": command_s,
         "call_s": float(run(["-c", code], folder, job.before)[2]),
@@ -186,7 +193,8 @@ def main() -> None:
         jobs = {name: job for name, job in wanted.items() if size <= (job.largest or options.sizes[0])}
         with tempfile.TemporaryDirectory() as name:
             if jobs:
-                make_folder(Path(name), size)
+                with ProcessPoolExecutor(1) as pool:  # or its memory would count toward each job's
+                    pool.submit(make_folder, Path(name), size).result()
             for job_name, job in jobs.items():
                 row = results[job_name][size] = time_job(job, Path(name), size)
                 say(

@@ -20,6 +20,7 @@ def pytest_addoption(parser):
 @pytest.hookimpl(tryfirst=True)
 def pytest_configure(config):
     config.addinivalue_line("markers", "emulated: also runs on emu in `make test`")
+    config.addinivalue_line("markers", "emulated_in_soak: also runs on emu in `make soak`")
     config.addinivalue_line("markers", "needs_rig: must see or drive the board's pins, or its power")
     config.addinivalue_line("markers", "needs_emu: must reach inside the chip")
     if config.getoption("--device") and not config.option.xmlpath:
@@ -29,13 +30,12 @@ def pytest_configure(config):
 def pytest_generate_tests(metafunc):
     if "bench" not in metafunc.fixturenames:
         return
-    asked, marks = metafunc.config.getoption("--device"), {m.name for m in metafunc.definition.iter_markers()}
+    asked = metafunc.config.getoption("--device")
+    marks = {mark.name for mark in metafunc.definition.iter_markers()}
     devices = [] if asked == "emu" or (not asked and "needs_emu" in marks) else [asked or "sim"]
-    if asked in (None, "emu"):
+    if asked == "emu" or (not asked and marks & {"emulated", "emulated_in_soak", "needs_emu"}):
         slow = [] if asked or "emulated" in marks else [pytest.mark.soak]
-        images = cached_images()
-        if not ({"emulated", "needs_emu"} & marks):
-            images = images[:1]
+        images = cached_images()[: None if marks & {"emulated", "needs_emu"} else 1]
         devices += [
             pytest.param(image, id=f"emu-{image.stem.split('-')[-1]}", marks=slow) for image in images
         ]

@@ -23,6 +23,7 @@ def test_the_host_cannot_set_a_pulse_outside_the_limits(bench, pulse_ms):
 
 
 @pytest.mark.needs_rig
+@pytest.mark.emulated_in_soak
 def test_a_flood_of_strikes_keeps_to_the_duty_cycle(bench):
     bench.start(pulse_ms=20)
     bench.rig.pressed.add("button_strike")

@@ -81,6 +81,7 @@ def test_a_few_power_cuts(bench):
 
 
 @pytest.mark.soak
+@pytest.mark.emulated_in_soak
 def test_many_power_cuts(bench):
     _cut_the_power(bench, 1000 if bench.where == "sim" else 50)
 

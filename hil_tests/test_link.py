@@ -67,6 +67,7 @@ def test_a_repeated_request_is_carried_out_once(bench):
     assert len(bench.pulses()) == 1
 
 
+@pytest.mark.emulated_in_soak
 def test_a_damaged_model_is_refused_and_the_old_one_stays(bench):
     board = bench.start(None)
     image, before = bytearray(board_image(bench.model.recipe)), board.status["model"]
@@ -114,6 +115,7 @@ def _send_rubbish(bench, count):
     assert not bench.rig or not bench.rig.history("coil")
 
 
+@pytest.mark.emulated_in_soak
 def test_rubbish_neither_crashes_the_board_nor_fires_the_coil(bench):
     _send_rubbish(bench, 1000 if bench.where == "sim" else 50)
 

@@ -57,6 +57,7 @@ def test_pulled_taps_can_be_relabelled_and_trained_on(bench):
     assert np.mean(np.array(answers) == truths) >= 0.9
 
 
+@pytest.mark.emulated_in_soak
 def test_a_power_cut_costs_at_most_two_seconds_and_the_board_shows_where_to_resume(bench):
     board = bench.start()
     board.play(bench.sound())

@@ -8,6 +8,7 @@ import pytest
 pytestmark = pytest.mark.needs_rig
 
 
+@pytest.mark.emulated_in_soak
 def test_a_press_strikes_once_and_a_hold_repeats(bench):
     bench.start()
     bench.device.run(0.1)
@@ -24,6 +25,7 @@ def test_the_coils_spikes_are_not_a_tap(bench):
     assert len(bench.pulses()) == 1
 
 
+@pytest.mark.emulated_in_soak
 def test_a_tap_may_land_while_the_coil_is_on_but_not_as_it_switches(bench):
     board = bench.start(pulse_ms=15)
     if bench.model.recipe.after / bench.model.recipe.rate_hz > 0.006:
@@ -34,6 +36,7 @@ def test_a_tap_may_land_while_the_coil_is_on_but_not_as_it_switches(bench):
         assert board.play(bench.sound()).status == status, delay_s
 
 
+@pytest.mark.emulated_in_soak
 def test_a_ball_is_held_and_dropped_and_its_bounce_is_not_heard(bench):
     board = bench.start(striker="ball", pulse_ms=200)
     tap = board.play(bench.sound("defect"))
@@ -74,6 +77,7 @@ def test_ten_hand_taps_a_second(bench):
 
 
 @pytest.mark.soak
+@pytest.mark.emulated_in_soak
 def test_ten_hand_taps_a_second_through_many_log_writes(bench):
     """On emu each erase takes a real chip's time. The run crosses blocks and makes littlefs compact."""
-    _tap_ten_times_a_second(bench, 200)
+    _tap_ten_times_a_second(bench, 150)

@@ -37,6 +37,7 @@ def test_a_refused_strike_cannot_be_labelled(bench):
         board.label(board.play(bench.sound(gain=5)), SOUND)
 
 
+@pytest.mark.emulated_in_soak
 def test_the_board_learns_as_the_hosts_float_copy_does(bench, slab_data):
     board = bench.start(replace(bench.model, weights=bench.model.weights * 0.2, bias=np.array([-1.0, 1.0])))
     count = 60 if bench.where == "sim" else 6
@@ -110,6 +111,7 @@ def test_new_site_and_restore_take_a_long_hold_of_both_buttons(bench):
 
 
 @pytest.mark.needs_rig
+@pytest.mark.emulated_in_soak
 def test_with_no_model_and_no_host_a_reference_grows_into_a_classifier(bench):
     board = bench.start(None)
     good, bad = synth.slab(bench.random), synth.slab(bench.random, delaminated=True)

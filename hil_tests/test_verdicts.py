@@ -30,6 +30,7 @@ def test_a_strike_reports_the_noise(bench, record_property):
     assert tap.noise * 5 <= tap.peak
 
 
+@pytest.mark.emulated_in_soak
 def test_samples_over_the_link_get_the_same_verdict(bench):
     board = bench.start()
     for label in ("sound", "defect"):
@@ -49,6 +50,7 @@ def test_each_verdict_has_its_own_place_and_rhythm(bench):
 
 
 @pytest.mark.needs_rig
+@pytest.mark.emulated_in_soak
 def test_a_tap_unlike_any_in_training_is_unsure(bench):
     board, sound = bench.start(), bench.sound()
     time_s = np.maximum(np.arange(len(sound.signal)) - sound.impact, 0) / sound.rate_hz
@@ -66,6 +68,7 @@ def test_levels_are_counted_out(bench):
 
 
 @pytest.mark.needs_rig
+@pytest.mark.emulated_in_soak
 def test_the_buzzer_is_optional_and_never_heard_as_a_tap(bench):
     board = bench.start(hand=True)
     board.play(bench.sound("defect"))
@@ -117,6 +120,7 @@ def test_a_dropped_sample_shows_strike_again(bench):
 
 
 @pytest.mark.needs_rig
+@pytest.mark.emulated_in_soak
 def test_the_waveform_is_what_reached_the_pin(bench):
     board, sound = bench.start(waveforms=True), bench.sound()
     if board.status["model"]["top"] != 4095 or board.status["wiring"]["board"] != "pico":
@@ -127,6 +131,7 @@ def test_the_waveform_is_what_reached_the_pin(bench):
 
 
 @pytest.mark.needs_rig
+@pytest.mark.emulated_in_soak
 def test_capture_keeps_up_at_500_kilosamples_a_second(bench):
     recipe = mfcc(replace(named_profile("contact"), rate_hz=500_000, lag=20, ring_frame=1024))
     board = bench.start(None)
