@@ -25,6 +25,7 @@ def real_data():
 @pytest.fixture(autouse=True)
 def private_home(tmp_path_factory, monkeypatch):
     """No test may touch the user's own sim and emu."""
+    monkeypatch.delenv("TAPPER_DEVICE", raising=False)
     monkeypatch.setenv("TAPPER_HOME", str(tmp_path_factory.mktemp("home")))
 
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from tapper import firmware
 from tapper.board import Board, opened
-from tapper.devices import installer
+from tapper.devices import installer, usual_device
 from tapper.devices.base import Device
 from tapper.devices.serial_port import board_ports
 from tapper.errors import DeviceError, NoAnswerError
@@ -61,7 +61,7 @@ def diagnose(device: Device | str | None = None) -> Diagnosis:
     """Strikes once, without logging the tap. `sim` and `emu`, if opened here, strike a synthetic slab."""
     checks: list[Check] = []
     try:
-        if device is None and not board_ports():
+        if not (device or usual_device() or board_ports()):
             checks.append(_missing_board())
         else:
             with opened(device) as line:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from tapper.errors import DataError, TapperError
+from tapper.errors import DataError
 from tapper.files import write_whole
 from tapper.hearing import UNREADABLE, Searched, Tap, heard_in, pieces_of, searched
 from tapper.impacts import BOUNCE, FAINT, TALK
@@ -85,10 +85,8 @@ def check_plot_path(path: Path) -> None:
 def plot_splits(splits: Sequence[Split], path: Path) -> None:
     """A row for each of the first `MAX_PLOTTED` files."""
     check_plot_path(path)
-    try:
-        from matplotlib.figure import Figure
-    except ImportError as error:
-        raise TapperError("a plot needs Matplotlib: pip install 'concrete-tapper[plot]'") from error
+    from matplotlib.figure import Figure
+
     shown = splits[:MAX_PLOTTED]
     if len(shown) < len(splits):
         note(f"The plot shows the first {len(shown)} of {len(splits)} files")

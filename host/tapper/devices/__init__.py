@@ -1,10 +1,17 @@
 """A real board, the emulated one and the simulated one, behind one interface."""
 
+import os
+
 from tapper.devices.base import Device
 
 
+def usual_device() -> str | None:
+    return os.environ.get("TAPPER_DEVICE") or None
+
+
 def open_device(name: str | None = None) -> Device:
-    """`name` is sim, emu, a serial port or a pyserial URL. With none, the one board that is plugged in."""
+    """`name` is sim, emu, a serial port or a pyserial URL. By default TAPPER_DEVICE, or the one board."""
+    name = name or usual_device()
     if name == "sim":
         from tapper.devices.sim import Sim
 

@@ -36,7 +36,9 @@ def serve_live(
     try:
         from tapper.live.server import serving
     except ModuleNotFoundError as error:
-        raise TapperError(f"the live page needs {error.name}: pip install 'concrete-tapper[live]'") from error
+        raise TapperError(
+            f"the live page needs {error.name}: install Tapper with its [live] extra"
+        ) from error
     model = as_model(second_opinion) if second_opinion else None
     feed = Feed()
     with serving(feed, port) as address, second_opinions(model, feed) as ask_opinion, opened(device) as line:

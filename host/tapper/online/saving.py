@@ -1,10 +1,8 @@
 """Writing a comparison to a folder."""
 
 import io
-from importlib.util import find_spec
 from pathlib import Path
 
-from tapper.errors import TapperError
 from tapper.files import write_whole
 from tapper.online.comparison import Comparison
 from tapper.online.stream import Stream
@@ -17,10 +15,6 @@ def save_comparison(comparison: Comparison, stream: Stream, folder: str | Path) 
     write_whole(
         Path(folder, "online_results.csv"), as_csv([rows[0], *(row.values() for row in rows)]).encode()
     )
-    if find_spec("matplotlib") is None:
-        raise TapperError(
-            "the table is saved, but plots need Matplotlib: pip install 'concrete-tapper[plot]'"
-        )
     from tapper.online.plots import figures
 
     for name, figure in figures(comparison, stream).items():
