@@ -52,6 +52,8 @@ row, scores = array("i", [0] * (learner.features + 1)), array("i", [0] * learner
 taps = open("taps", "rb")
 while taps.readinto(row):
     features = row[1:]
+    if len(result["times_us"]) < 100:
+        gc.collect()  # as the firmware does after each tap
     start = time.ticks_us()
     learner.scores(features, scores)
     middle = time.ticks_us()

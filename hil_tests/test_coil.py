@@ -111,3 +111,12 @@ def test_the_watchdog_leaves_mpremote_alone(bench):
     with raw_repl(bench.device) as repl:
         repl.exec("import time; time.sleep(9); survived = True")
         assert repl.eval("survived")
+
+
+@pytest.mark.needs_rig
+def test_a_power_cycle_does_not_cut_the_rest_short(bench):
+    board = bench.start()
+    board.configure(save=True, pulse_ms=20)
+    board.strike()
+    bench.power_cycle().strike()
+    assert np.diff([start_s for start_s, _ in bench.pulses()]).min() >= 10 * PULSE_S

@@ -4,7 +4,9 @@ import numpy as np
 import pytest
 
 import tapper
+from tapper.board import Board
 from tapper.collection import Collection
+from tapper.devices.sim import Sim
 from tapper.errors import DeviceError
 
 pytestmark = pytest.mark.needs_rig  # on a real board, pulling would clear its owner's log
@@ -84,7 +86,7 @@ def test_an_interrupted_pull_resumes_and_clears_nothing_unverified(bench, monkey
     request, offsets = board.link.request, []
 
     def flaky(name, *patience, **fields):
-        if name == "read" and fields["file"][0].isdigit():
+        if name == "read" and "-" in fields["file"]:
             offsets.append(fields["offset"])
             if len(offsets) == 2:
                 raise DeviceError("unplugged")
@@ -123,3 +125,43 @@ def test_a_pico_has_room_for_10_000_taps_and_a_full_log_warns_and_keeps_what_it_
         logged.append(board.play(bench.sound()).logged)
     assert bench.lit() == {"sound", "unsure"}  # the warning comes before the verdict
     assert tapper.pull(bench.folder / "survey", board).taps == 2 + sum(logged)
+
+
+def test_a_row_ends_after_a_pull_and_an_undone_label_stays_undone(bench):
+    board, survey = bench.start(), bench.folder / "survey"
+    tap = board.play(bench.sound())
+    tapper.pull(survey, board)
+    board.end_row()
+    board.end_row()
+    board.label(tap, 0)
+    tapper.pull(survey, board, keep=True)
+    assert rows(survey)[0]["label"] == "defect"
+    board.undo()
+    board.play(bench.sound())
+    board.play_over_link(bench.sound())  # not a tap on this structure
+    for keep in (True, False):
+        tapper.pull(survey, board, keep=keep)
+        assert [(row["row"], row["label"]) for row in rows(survey)] == [("1", ""), ("2", "")]
+
+
+def test_two_boards_and_a_damaged_batch_share_a_folder_without_loss(bench):
+    if bench.where != "sim":
+        pytest.skip("the host's side is the same for every device")
+    survey = bench.folder / "survey"
+    for label in (0, 1):
+        with Sim(bench.folder / str(label)) as sim:
+            tapper.flash(bench.model, sim)
+            bench.board = board = Board(sim)
+            for _ in range(2):
+                board.label(board.play(bench.sound()), label)
+            if label:
+                board.end_row()
+                (path,) = (sim.flash / "tapper" / "log").iterdir()
+                data = bytearray(path.read_bytes())
+                data[-9] ^= 1  # in the row's end
+                path.write_bytes(data)
+            assert tapper.pull(survey, board).taps == 2
+    assert [(row["row"], row["label"]) for row in rows(survey)] == [("1", "defect")] * 2 + [
+        ("2", "sound")
+    ] * 2
+    assert len(list(survey.glob("*.tapper"))) == 2

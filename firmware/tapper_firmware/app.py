@@ -3,6 +3,7 @@
 import sys
 
 import machine
+import micropython
 from utime import sleep_ms
 
 from tapper_firmware.commands import Commands
@@ -42,6 +43,8 @@ def _run(port: "Any", build: str, wiring: "dict[str, Any]") -> None:
     try:
         power = Power(pins, instrument, battery, console, watchdog)
         link.send("boot", {"boot": instrument.boot})
+        # MicroPython would raise Ctrl-C in the middle of a flash write, so the link raises it between turns.
+        micropython.kbd_intr(-1)
         while True:
             watchdog.feed()
             controls.poll()
@@ -55,8 +58,11 @@ def _run(port: "Any", build: str, wiring: "dict[str, Any]") -> None:
         if coil:
             coil.off()
         watchdog.stop()
-        instrument.close()
         indicator.show(())
+        try:
+            instrument.close()
+        finally:
+            micropython.kbd_intr(3)
 
 
 def _attend(instrument: Instrument, coil: "Any", asked: bool) -> None:

@@ -50,12 +50,12 @@ class Instrument:
         self.capture: Any = None
         self.listener: Any = None
         self.fault = ""  # why there is no model
-        self.boot = storage.count_boot()
+        name, self.boot = storage.count_boot()
         self.taps = 0
-        self.trial = 0  # the number of a tap that only tests the striker
+        self.trial = 0  # the number of a tap that is only a test, and joins no log or reference
         self.last_tap: dict[str, Any] = {}
         self.waveform: array | None = None
-        self.log = Log(self.boot)
+        self.log = Log(name, self.boot)
         self._reload()
         if (self.log.row, self.log.point) != (1, 0):
             self.show_place()
@@ -82,9 +82,9 @@ class Instrument:
         self.log.measure()
 
     def close(self) -> None:
-        self.log.use(None)
         if self.capture:
             self.capture.close()
+        self.log.use(None)
         self.model = self.memory = self.capture = self.listener = self.waveform = None
         gc.collect()
 
@@ -135,6 +135,7 @@ class Instrument:
 
         lag = self.ready().rule["lag"]
         self.capture.stop()
+        self.trial = self.taps + 1
         try:
             playback = Playback(self.capture, samples)
             trigger = Trigger(playback, lag, self.settings.values["min_swing"])
@@ -234,9 +235,9 @@ class Instrument:
         self._log_tap()
 
     def _log_tap(self) -> None:
+        self.last_tap["logged"] = not (self.log.full or self.taps == self.trial)
         if self.taps == self.trial:
             return
-        self.last_tap["logged"] = not self.log.full
         if self.log.full or (self.log.low and not self.taps % _WARN_EVERY_TAPS):
             self._indicator.show(self._log_warning() + self._indicator.pattern)
         self.log.add_tap(self.last_tap)

@@ -31,6 +31,8 @@ class Link:
         read, line, length, room = self._console.read, self._line, self._length, frames.MAX_REQUEST_BYTES
         # A line that is too long overwrites itself, and fails its checksum.
         while byte != 10:
+            if byte == 3:
+                raise KeyboardInterrupt
             line[length] = byte
             length += 1
             byte = read() if length < room else -1

@@ -2,7 +2,7 @@
 
 import os
 import struct
-from binascii import crc32
+from hashlib import sha256
 
 from utime import ticks_add, ticks_diff, ticks_ms
 
@@ -27,7 +27,8 @@ _LOW_BYTES = 100 * 1024  # about a thousand taps
 class Log:
     """Nothing is ever overwritten: a full log takes no more until `clear`."""
 
-    def __init__(self, boot: int) -> None:
+    def __init__(self, board: str, boot: int) -> None:
+        self._board = board
         self._boot = boot
         self._files_started = 0
         self._path = ""  # of the file that is still growing
@@ -86,7 +87,8 @@ class Log:
         """A row with no taps is not a row, so pressing twice does no harm."""
         if self.point:
             self.row, self.point = self.row + 1, 0
-            self._add(bytes([log_format.ROW_END]), urgent=True)
+        # Logged even so, as the row's taps may have been pulled.
+        self._add(bytes([log_format.ROW_END]), urgent=True)
 
     def write_if_due(self, just_tapped: bool) -> None:
         """Each step of a write may wait for one erase, and the ring outlasts two. The rest waits its turn."""
@@ -113,11 +115,12 @@ class Log:
         return storage.LOG + "/" + name
 
     def checksum(self, name: str) -> str:
-        total = 0
+        """Not a CRC: every batch ends in its own, which leaves the file's blind to what they hold."""
+        digest = sha256()
         with open(self.path_of(name), "rb") as file:
             while piece := file.read(1024):
-                total = crc32(piece, total)
-        return f"{total:08x}"
+                digest.update(piece)
+        return digest.digest()[:8].hex()
 
     def clear(self, name: str, checksum: str) -> None:
         """Only for one who holds an intact copy."""
@@ -163,7 +166,7 @@ class Log:
         started_ms, self._path = ticks_ms(), ""  # after an interruption, a new file takes the batch
         if not path or size >= _FILE_BYTES:
             self._files_started += 1
-            path, size = f"{storage.LOG}/{self._boot:06d}-{self._files_started:05d}", 0
+            path, size = f"{storage.LOG}/{self._board}-{self._boot:06d}-{self._files_started:05d}", 0
             about = struct.pack("<I", self._boot) + self._model.read("log_header")
             data = log_format.LOG_MAGIC + log_format.batch(about, self.row, self.point) + data
         try:

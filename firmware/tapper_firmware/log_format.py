@@ -68,7 +68,8 @@ def place_in(trailer: bytes) -> "tuple[int, int]":
     return row, point
 
 
-def bodies(data: bytes) -> "Iterator[bytes]":
+def bodies(data: bytes) -> "Iterator[bytes | None]":
+    """None stands for a damaged batch."""
     if data[: len(LOG_MAGIC)] != LOG_MAGIC:
         raise ValueError("made by a newer Tapper" if data[:4] == LOG_MAGIC[:4] else "not a Tapper log")
     start = len(LOG_MAGIC)
@@ -76,7 +77,6 @@ def bodies(data: bytes) -> "Iterator[bytes]":
         end = start + 2 + int.from_bytes(data[start : start + 2], "little") + TRAILER_BYTES
         if end > len(data):
             return  # an interrupted write, which the board repeated in its next file
-        if data[end - 4 : end] != struct.pack("<I", crc32(data[start : end - 4])):
-            raise ValueError(f"damaged at byte {start}")
-        yield data[start + 2 : end - TRAILER_BYTES]
+        intact = data[end - 4 : end] == struct.pack("<I", crc32(data[start : end - 4]))
+        yield data[start + 2 : end - TRAILER_BYTES] if intact else None
         start = end

@@ -34,11 +34,12 @@ def load(path: str) -> "tuple[dict[str, Any], dict[str, bytes]]":
         return {}, {}
 
 
-def count_boot() -> int:
-    """Numbers each power-on, so that a tap's id is never used twice."""
-    boot = load(BOOTS)[0].get("boot", 0) + 1
+def count_boot() -> "tuple[str, int]":
+    """A name drawn when the flash was new, and this power-on's number. With them no tap's id comes twice."""
+    last = load(BOOTS)[0]
+    name, boot = last.get("name") or os.urandom(4).hex(), last.get("boot", 0) + 1
     try:
-        save(BOOTS, {"boot": boot}, {})
+        save(BOOTS, {"name": name, "boot": boot}, {})
     except OSError:
         pass  # a full flash must not stop the tapper from tapping
-    return int(boot)
+    return name, boot

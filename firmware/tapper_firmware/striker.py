@@ -15,8 +15,8 @@ class Striker:
         self._max_on_ms = limits["max_on_ms"]
         self._max_duty_percent = limits["max_duty_percent"]
         self._rested_at: int | None = None
-        # A reset may have cut a rest short, so start as if the usual pulse had just ended.
-        self._rest_for(limits["pulse_ms"], 0)
+        # A reset may have cut a rest short, so start as if the longest pulse had just ended.
+        self._rest_for(self._max_on_ms, 0)
 
     def rested(self) -> bool:
         if self._rested_at is not None and ticks_diff(ticks_ms(), self._rested_at) > 0:

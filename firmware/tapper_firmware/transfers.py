@@ -52,7 +52,7 @@ class Transfers:
         return {"names": self._instrument.log.names()}
 
     def checksum(self, log: str) -> "Reply":
-        return {"crc": self._instrument.log.checksum(log)}
+        return {"checksum": self._instrument.log.checksum(log)}
 
     def clear(self, log: str, checksum: str) -> None:
         self._instrument.log.clear(log, checksum)

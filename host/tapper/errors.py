@@ -19,3 +19,7 @@ class DeviceError(TapperError):
 
 class NoAnswerError(DeviceError):
     """The firmware is not running, or cannot be reached."""
+
+
+class RefusedError(DeviceError):
+    """The firmware answered that it cannot do what was asked."""

@@ -6,7 +6,7 @@ from collections import deque
 from typing import Any
 
 from tapper.devices.base import Device
-from tapper.errors import DeviceError, NoAnswerError
+from tapper.errors import DeviceError, NoAnswerError, RefusedError
 from tapper_firmware import frames
 
 Fields = dict[str, Any]
@@ -41,7 +41,7 @@ class Link:
             if kind == "ok":
                 return reply
             if kind == "error":
-                raise DeviceError(f"{self.device.name} refused: {reply.get('reason')}")
+                raise RefusedError(f"{self.device.name} refused: {reply.get('reason')}")
             if kind == name:
                 break  # an echo from MicroPython's prompt
         raise NoAnswerError(f"Tapper's firmware does not answer on {self.device.name}; run `tapper flash`")

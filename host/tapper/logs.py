@@ -36,6 +36,7 @@ class Log:
     taps: dict[int, LoggedTap] = field(default_factory=dict)
     labels: dict[tuple[int, int], str] = field(default_factory=dict)  # by boot and id; "" if undone
     rows_ended: int = 0
+    damaged_batches: int = 0
 
 
 def read_log(path: Path) -> Log:
@@ -53,11 +54,14 @@ def _read_log(path: Path, *_: int) -> Log:
 def parse_log(data: bytes, name: str) -> Log:
     try:
         about, *batches = log_format.bodies(data)
+        if about is None:
+            raise ValueError("damaged at its start")
         header = json.loads(about[4:])
         recipe, classes = Recipe.from_dict(header["recipe"]), [str(each) for each in header["classes"]]
         log = Log(int.from_bytes(about[:4], "little"), str(header["model"]), recipe, classes)
         for records in batches:
-            _add_records(log, records)
+            log.damaged_batches += records is None
+            _add_records(log, records or b"")
     except (KeyError, IndexError, TypeError, OverflowError, RecursionError, struct.error) as error:
         raise DataError(f"{name}: damaged ({error})") from error
     except ValueError as error:

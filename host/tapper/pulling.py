@@ -1,8 +1,8 @@
 """Bringing back a board's log, and what it has learned."""
 
 import base64
+import hashlib
 import os
-import zlib
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,11 +10,12 @@ from tapper import logs
 from tapper.board import Board, connect
 from tapper.collection import Collection
 from tapper.devices.base import Device
-from tapper.errors import DeviceError, ModelError
-from tapper.manifest import SYNTHETIC, tidy_name
+from tapper.errors import DataError, DeviceError, ModelError
 from tapper.models import SUFFIX as MODEL_SUFFIX
 from tapper.models import save_model
+from tapper.notes import note
 from tapper.progress import progress
+from tapper.survey_table import SurveyTable
 from tapper_export.model import Model
 
 MODEL_NAME = "learned" + MODEL_SUFFIX
@@ -43,19 +44,24 @@ def pull(output: str | Path, device: Device | Board | str | None = None, *, keep
             raise ModelError(f"{board.device.name} has no classifier yet: it needs labels of defects")
         return Pulled(None, 0, taps)
     path = output if model_only else output / MODEL_NAME
+    if not model_only and path.is_file() and path.read_bytes() != model.to_bytes():
+        path.replace(path.with_stem(f"earlier-{_checksum(path)[:8]}"))  # it may be another board's
     save_model(model, path)
     return Pulled(path, model.trained_on.get("labels_on_board", 0), taps)
 
 
 def _pull_log(board: Board, collection: Collection, keep: bool) -> int:
-    added = 0
+    table, added = SurveyTable(collection, synthetic=board.device.rig is not None), 0
     for name in progress(board.link.request("logs")["names"], "Pulling the log"):
-        checksum = board.link.request("checksum", log=name)["crc"]
+        checksum = board.link.request("checksum", log=name)["checksum"]
         if not (name + checksum).replace("-", "").isalnum():
-            raise DeviceError(f"{board.device.name} has a stray file in its log: {name!r}")
-        path = collection.folder / "log" / f"{name}-{checksum}{logs.SUFFIX}"
-        if _fetch(board, name, checksum, path):
-            added += _list_taps(collection, path, synthetic=board.device.rig is not None)
+            note(f"{board.device.name} has a stray file in its log, which stays there: {name!r}")
+            continue
+        path = table.folder / f"{name}-{checksum}{logs.SUFFIX}"
+        try:
+            added += table.add(path) if _fetch(board, name, checksum, path) else 0
+        except DataError as error:
+            note(f"{error}. The copy is kept, and its taps are not listed.")
         if not keep:
             board.link.request("clear", log=name, checksum=checksum)
     return added
@@ -83,36 +89,4 @@ def _fetch(board: Board, name: str, checksum: str, path: Path) -> bool:
 
 
 def _checksum(path: Path) -> str:
-    return f"{zlib.crc32(path.read_bytes()):08x}"
-
-
-def _list_taps(collection: Collection, path: Path, synthetic: bool) -> int:
-    """Rows that the table already has are left alone: they may have been relabelled."""
-    log, name = logs.read_log(path), f"log/{path.name}"
-    rows = collection.rows()
-    if any(row["file"] == name for row in rows):
-        return 0
-    earlier = [each for each in sorted(path.parent.glob("*" + logs.SUFFIX)) if each < path]
-    first_row = 1 + sum(logs.read_log(each).rows_ended for each in earlier)
-    new_rows = [
-        {
-            "file": name,
-            "tap": str(tap.id),
-            "label": "",
-            "group": tidy_name(collection.folder.resolve().name),
-            "row": str(first_row + tap.rows_ended),
-            "boot": str(log.boot),
-            "time_s": f"{tap.time_s:.3f}",
-            "verdict": tap.verdict,
-            "confidence": f"{tap.confidence:.2f}",
-            "status": tap.status,
-            "model": log.model_id,
-            "source": SYNTHETIC if synthetic else "",
-        }
-        for tap in log.taps.values()
-    ]
-    labels = {(str(boot), str(tap)): label for (boot, tap), label in log.labels.items()}
-    for row in rows + new_rows:
-        row["label"] = labels.get((row.get("boot", ""), row.get("tap", "")), row.get("label", ""))
-    collection.rewrite(rows + new_rows)
-    return len(new_rows)
+    return hashlib.sha256(path.read_bytes()).hexdigest()[:16]

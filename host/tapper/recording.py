@@ -3,6 +3,7 @@
 import zlib
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +13,7 @@ from tapper.board import Board, BoardTap, connect, opened
 from tapper.collection import Collection
 from tapper.devices.base import Device
 from tapper.devices.rig import Sound
-from tapper.errors import DataError, DeviceError, NoAnswerError
+from tapper.errors import DataError, DeviceError, NoAnswerError, RefusedError
 from tapper.flashing import flash
 from tapper.manifest import SYNTHETIC, tidy_name
 from tapper_export.signals import sound_and_defect
@@ -55,9 +56,12 @@ def record(
         refusals = 0
         while len(saved) < count:
             tap = board.play(synthetic_sound(specimen, random, board)) if specimen else _real_tap(board)
+            if tap.status not in quality.STRIKE_AGAIN:
+                try:
+                    saved.append(collection.folder / collection.add(board.waveform(tap), **cells))
+                except RefusedError:  # the next tap came before this one was fetched
+                    tap = replace(tap, status=quality.LOST)
             refusals = refusals + 1 if tap.status in quality.STRIKE_AGAIN else 0
-            if not refusals:
-                saved.append(collection.folder / collection.add(board.waveform(tap), **cells))
             if on_tap:
                 on_tap(tap, len(saved))
             if refusals == _MOST_REFUSALS_IN_A_ROW:

@@ -1,4 +1,4 @@
-"""MicroPython's own serial console. Ctrl-C stays in force, so that mpremote can always get in."""
+"""MicroPython's own serial console."""
 
 import select
 import sys

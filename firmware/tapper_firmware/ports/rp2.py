@@ -78,7 +78,8 @@ class Capture:
 
     def start(self) -> None:
         self.stop()
-        mem32[_ADC_DIV] = (_ADC_CLOCK_HZ // self.rate_hz - 1) << 8
+        # At the top rate the timer would fire during a conversion and be ignored. 0 runs them back to back.
+        mem32[_ADC_DIV] = 0 if self.rate_hz == 500_000 else (_ADC_CLOCK_HZ // self.rate_hz - 1) << 8
         mem32[_ADC_FCS] = _FCS_STREAM | _FCS_OVER
         self._dma.config(read=_ADC_FIFO, write=self.ring, count=_TRANSFERS, ctrl=self._control, trigger=True)
         mem32[_ADC_CS] = self._select | _CS_START_MANY

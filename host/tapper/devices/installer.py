@@ -5,7 +5,7 @@ import base64
 import hashlib
 import posixpath
 from collections.abc import Iterator
-from contextlib import contextmanager, redirect_stdout
+from contextlib import contextmanager, redirect_stdout, suppress
 from io import StringIO
 
 from mpremote.transport import TransportError
@@ -95,23 +95,27 @@ def architecture_of(mpy: int) -> str | None:
 
 def install(device: Device, wiring: Wiring | None, striker: str | None) -> None:
     with raw_repl(device) as board:
-        board.exec(_HELPERS)
-        machine, mpy = board.eval("(sys.implementation._machine, getattr(sys.implementation, '_mpy', 0))")
-        name, architecture = board_of(machine), architecture_of(mpy)
-        if not architecture:
-            raise DeviceError(
-                f"{machine} needs MicroPython 1.23 or later: {describe_board(name)['download']}"
-            )
-        wiring = wiring or with_striker(_installed_wiring(board) or wiring_for(name), striker)
-        if wiring["board"] != name:
-            raise DeviceError(f"the wiring is for a {wiring['board']}, but this is a {machine}")
-        folder = firmware.build_folder()
-        files = {f"{folder}/{name}": data for name, data in firmware.compiled(architecture).items()}
-        _copy(board, {**files, f"{folder}/main.py": firmware.main_py(wiring)})
-        _switch_to(board, folder)
-        board.exec_raw_no_follow(
-            "import machine; machine.reset()"
-        )  # a soft reset from here would skip main.py
+        try:
+            _install(board, wiring, striker)
+        finally:
+            # Also after a refusal, so that the old firmware runs again. A soft reset would skip main.py.
+            with suppress(TransportError):
+                board.exec_raw_no_follow("import machine; machine.reset()")
+
+
+def _install(board: SerialTransport, wiring: Wiring | None, striker: str | None) -> None:
+    board.exec(_HELPERS)
+    machine, mpy = board.eval("(sys.implementation._machine, getattr(sys.implementation, '_mpy', 0))")
+    name, architecture = board_of(machine), architecture_of(mpy)
+    if not architecture:
+        raise DeviceError(f"{machine} needs MicroPython 1.23 or later: {describe_board(name)['download']}")
+    wiring = wiring or with_striker(_installed_wiring(board) or wiring_for(name), striker)
+    if wiring["board"] != name:
+        raise DeviceError(f"the wiring is for a {wiring['board']}, but this is a {machine}")
+    folder = firmware.build_folder()
+    files = {f"{folder}/{name}": data for name, data in firmware.compiled(architecture).items()}
+    _copy(board, {**files, f"{folder}/main.py": firmware.main_py(wiring)})
+    _switch_to(board, folder)
 
 
 def _installed_wiring(board: SerialTransport) -> Wiring | None:
@@ -130,6 +134,10 @@ def _copy(board: SerialTransport, files: dict[str, bytes]) -> None:
     for folder in sorted({FOLDER, *map(posixpath.dirname, files)}):
         board.exec(f"make_folder({folder!r})")
     present = board.eval(f"{{p: digest(p) for p, _ in walk({FOLDER!r}) if p.endswith('.mpy')}}")
+    block_bytes, _, _, free_blocks = board.eval(f"os.statvfs({FOLDER!r})[:4]")
+    needed = sum(len(data) // block_bytes + 1 for path, data in files.items() if path not in present)
+    if needed > free_blocks:
+        raise DeviceError("the board's flash has no room for new firmware; run `tapper pull` first")
     twins = {digest: path for path, digest in present.items()}
     for path, data in progress(files.items(), "Copying the firmware"):
         digest = hashlib.sha256(data).digest()

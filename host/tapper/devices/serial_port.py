@@ -11,6 +11,8 @@ from tapper.devices.base import Device
 from tapper.errors import DeviceError
 from tapper.wiring import Wiring
 
+_READ_S = 0.01  # set once, as each change of it configures the port afresh
+
 _BRIDGE_VENDORS = {0x10C4, 0x1A86, 0x0403}  # Silicon Labs, WCH and FTDI
 _BOARD_VENDORS = {0x2E8A, 0xF055, 0x303A, *_BRIDGE_VENDORS}  # Raspberry Pi, MicroPython and Espressif
 _ESPRESSIF_JTAG = (0x303A, 0x1001)
@@ -44,8 +46,10 @@ class SerialPort(Device):
         self.name = url
         try:
             self._port = serial.serial_for_url(
-                url, baudrate=115_200, exclusive=True, write_timeout=2, do_not_open=True
+                url, 115_200, timeout=_READ_S, exclusive=True, do_not_open=True
             )
+            if not url.startswith("rfc2217:"):  # which has no such setting
+                self._port.write_timeout = 2
             self._opened()
         except (OSError, ValueError) as error:
             raise DeviceError(f"cannot open {url}: {error}") from error
@@ -62,11 +66,13 @@ class SerialPort(Device):
 
     def read(self, timeout_s: float) -> bytes:
         try:
-            port = self._opened()
-            port.timeout = timeout_s
-            first = port.read(1)
-            port.timeout = 0
-            return bytes(first + port.read(1 << 16))
+            port, until_s = self._opened(), self.now_s + timeout_s
+            data = port.read(1)
+            while not data and self.now_s < until_s:
+                data = port.read(1)
+            while data and len(data) < 1 << 16 and port.in_waiting:
+                data += port.read(port.in_waiting)
+            return bytes(data)
         except OSError:
             self.close()
             time.sleep(min(timeout_s, 0.1))

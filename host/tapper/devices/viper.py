@@ -126,6 +126,7 @@ def install() -> None:
         viper=_viper,
         native=lambda function: function,
         const=lambda value: value,
+        kbd_intr=lambda character: None,
         heap_lock=lambda: None,
         heap_unlock=lambda: None,
     )
