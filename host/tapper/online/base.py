@@ -1,5 +1,6 @@
 """What the online learners share: the scikit-learn interface and the predict-then-update loop."""
 
+from dataclasses import dataclass
 from numbers import Integral
 from typing import Self
 
@@ -15,6 +16,8 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 _SETTING_RANGES = {"C": (0, np.inf), "r": (0, np.inf), "initial_variance": (0, np.inf), "eta": (0.5, 1)}
 
 
+# A dataclass spells out the signature that scikit-learn reads, and leaves it equality and printing.
+@dataclass(eq=False, repr=False, kw_only=True)
 class OnlineLearner(ClassifierMixin, BaseEstimator):
     """A linear classifier that learns from one sample at a time.
 
@@ -34,10 +37,9 @@ class OnlineLearner(ClassifierMixin, BaseEstimator):
     n_samples_seen_, n_updates_ : the samples so far, and how many of them caused an update.
     """
 
-    def __init__(self, *, fit_intercept: bool = True, passes: int = 5, random_state: int | None = 0) -> None:
-        self.fit_intercept = fit_intercept
-        self.passes = passes
-        self.random_state = random_state
+    fit_intercept: bool = True
+    passes: int = 5
+    random_state: int | None = 0
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Start afresh and learn in shuffled order, since recordings tend to come sorted by class."""

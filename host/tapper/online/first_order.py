@@ -1,5 +1,6 @@
 """Learners that keep only weights. Defaults are those of the hammer-sounding paper."""
 
+from dataclasses import dataclass
 from math import sqrt
 
 from scipy.special import expit
@@ -21,12 +22,9 @@ class PA(OnlineLearner):
         return max(0.0, 1 - margin) / variance, 0.0
 
 
+@dataclass(eq=False, repr=False)
 class _WithAggressiveness(OnlineLearner):
-    def __init__(
-        self, C: float = 1.0, *, fit_intercept: bool = True, passes: int = 5, random_state: int | None = 0
-    ) -> None:
-        super().__init__(fit_intercept=fit_intercept, passes=passes, random_state=random_state)
-        self.C = C
+    C: float = 1.0
 
 
 class PA1(_WithAggressiveness):

@@ -1,5 +1,6 @@
 """Learners that also keep a full covariance of their weights. Defaults are the hammer-sounding paper's."""
 
+from dataclasses import dataclass
 from math import inf
 from statistics import NormalDist
 
@@ -14,17 +15,9 @@ _normal_quantile = NormalDist().inv_cdf
 _LEAST_CW_VARIANCE = 1e-200
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class _SecondOrder(OnlineLearner):
-    def __init__(
-        self,
-        *,
-        initial_variance: float = 1.0,
-        fit_intercept: bool = True,
-        passes: int = 5,
-        random_state: int | None = 0,
-    ) -> None:
-        super().__init__(fit_intercept=fit_intercept, passes=passes, random_state=random_state)
-        self.initial_variance = initial_variance
+    initial_variance: float = 1.0
 
     @property
     def covariance_(self) -> np.ndarray:
@@ -46,50 +39,22 @@ class SOP(_SecondOrder):
         return (1 - margin) * beta if margin <= 0 else 0.0, beta
 
 
+@dataclass(eq=False, repr=False)
 class AROW(_SecondOrder):
     """Adaptive regularisation of weights. A larger `r` gives smaller steps."""
 
-    def __init__(
-        self,
-        r: float = 1.0,
-        *,
-        initial_variance: float = 1.0,
-        fit_intercept: bool = True,
-        passes: int = 5,
-        random_state: int | None = 0,
-    ) -> None:
-        super().__init__(
-            initial_variance=initial_variance,
-            fit_intercept=fit_intercept,
-            passes=passes,
-            random_state=random_state,
-        )
-        self.r = r
+    r: float = 1.0
 
     def _steps(self, margin: float, variance: float) -> tuple[float, float]:
         beta = 1 / (variance + self.r)
         return max(0.0, 1 - margin) * beta, beta
 
 
+@dataclass(eq=False, repr=False)
 class CW(_SecondOrder):
     """Confidence-weighted learning: the smallest change that gets the sample right with probability `eta`."""
 
-    def __init__(
-        self,
-        eta: float = 0.7,
-        *,
-        initial_variance: float = 1.0,
-        fit_intercept: bool = True,
-        passes: int = 5,
-        random_state: int | None = 0,
-    ) -> None:
-        super().__init__(
-            initial_variance=initial_variance,
-            fit_intercept=fit_intercept,
-            passes=passes,
-            random_state=random_state,
-        )
-        self.eta = eta
+    eta: float = 0.7
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -105,29 +70,14 @@ class CW(_SecondOrder):
         return alpha, scw.beta(alpha, variance, phi)
 
 
+@dataclass(eq=False, repr=False)
 class SCW1(_SecondOrder):
     """SCW-I: CW that may fall short of `eta`, at a cost of `C` times the shortfall."""
 
     _alpha = staticmethod(scw.scw1_alpha)
 
-    def __init__(
-        self,
-        C: float = 1.0,
-        eta: float = 0.75,
-        *,
-        initial_variance: float = 1.0,
-        fit_intercept: bool = True,
-        passes: int = 5,
-        random_state: int | None = 0,
-    ) -> None:
-        super().__init__(
-            initial_variance=initial_variance,
-            fit_intercept=fit_intercept,
-            passes=passes,
-            random_state=random_state,
-        )
-        self.C = C
-        self.eta = eta
+    C: float = 1.0
+    eta: float = 0.75
 
     def _steps(self, margin: float, variance: float) -> tuple[float, float]:
         phi = _normal_quantile(self.eta)
