@@ -16,7 +16,7 @@ from tapper.audio import Recording
 from tapper.dataset import choose_profile, load_taps, taps_in
 from tapper.errors import DataError
 from tapper.manifest import Entry, read_manifest
-from tapper.onset import find_strikes
+from tapper.onset import search
 from tapper.recipe import PROFILES, impact_and_ring
 from tapper.splitting import plot_splits
 
@@ -29,7 +29,7 @@ def rng():
 
 
 def assert_found(signal, times_s):
-    found = [strike.onset / RATE for strike in find_strikes(signal, AIR)]
+    found = [strike.onset / RATE for strike in search(signal, AIR).strikes]
     assert found == pytest.approx(list(times_s), abs=0.002)
 
 
@@ -55,7 +55,7 @@ def test_the_onset_follows_the_recipes_rule(seed):
     onset = next(
         n for n in range(max(swing.argmax() - AIR.rise, 0), len(swing)) if 4 * swing[n] >= swing.max()
     )
-    assert [(s.onset, s.peak) for s in find_strikes(samples, AIR)] == [(onset + AIR.lag, swing.max())]
+    assert [(s.onset, s.peak) for s in search(samples, AIR).strikes] == [(onset + AIR.lag, swing.max())]
 
 
 @pytest.mark.parametrize("per_second", [1, 3, 4.5, 7, 10])

@@ -26,10 +26,6 @@ class Findings:
     block: int
 
 
-def find_strikes(signal: np.ndarray, recipe: Recipe) -> list[Strike]:
-    return search(signal, recipe).strikes
-
-
 def search(signal: np.ndarray, recipe: Recipe) -> Findings:
     swing = np.zeros(len(signal), signal.dtype)
     np.subtract(signal[recipe.lag :], signal[: -recipe.lag], out=swing[recipe.lag :])
