@@ -80,6 +80,8 @@ def replay(
             if twin and tap.entry.label and features is not None and heard.status not in quality.STRIKE_AGAIN:
                 board.label(heard, model.classes.index(tap.entry.label))
                 twin.learn(features, model.classes.index(tap.entry.label))
+        if board.device.rig:  # it loses power when closed, so have it write out its log's last batch
+            board.link.request("logs")
     return _summarise(board.device.name, model, played)
 
 
