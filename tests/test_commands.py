@@ -5,14 +5,20 @@ import io
 import json
 import subprocess
 import sys
+from importlib.metadata import version
+from pathlib import Path
 
 import pytest
 from typer.testing import CliRunner
 
+import tapper
 from tapper import firmware
 from tapper.bundling import bundled
 from tapper.cli import app
+from tapper.collection import Collection
+from tapper.errors import DataError
 from tapper.manifest import read_manifest
+from tapper.notes import note_files
 
 
 def run(*arguments, typed=None):
@@ -38,6 +44,12 @@ def test_train_evaluate_predict_flash_replay_and_pull(slab_data, tmp_path):
     assert "learned from 0 labels" in run("teach", "restore", "--device", "sim")
 
 
+def test_every_replayed_tap_can_be_pulled_by_a_later_command(slab_data, slab_model, tmp_path):
+    tapper.flash(slab_model, "sim")
+    run("replay", slab_data, "--device", "sim", "--limit", 12)
+    assert "Added 12 taps" in run("pull", "-o", tmp_path / "survey", "--device", "sim")
+
+
 def test_record_asks_for_labels_and_adds_to_what_is_there(tmp_path):
     run("record", tmp_path, "--device", "sim", "--count", 2, typed="Sound\npier 1\ndefect\n\n\n")
     run("record", tmp_path, "--device", "sim", "--count", 1, "--label", "sound", "--group", "pier 1")
@@ -61,6 +73,7 @@ def test_settings_outlast_the_power_but_a_pulse_stays_with_its_coil():
     [
         (["train", "nowhere", "-o", "model"], "nowhere: no such file or folder"),
         (["predict", "nothing.tapper", "."], "no such model file"),
+        (["predict", ".", "deck.tapper"], "is a folder, where a MODEL file should be"),
         (["replay", ".", "--device", "sim"], "holds no recordings"),
         (["pull", "--device", "sim"], "run `tapper flash`"),
         (["flash", "--device", "./no-port"], "cannot open ./no-port"),
@@ -71,6 +84,41 @@ def test_a_mistake_gets_one_line_that_names_its_cause(tmp_path, arguments, cause
     result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
     assert (result.returncode, result.stdout, result.stderr.count("\n")) == (1, "", 1)
     assert cause in result.stderr
+
+
+def test_a_model_in_the_place_of_data_is_named_as_such(tmp_path):
+    model = tmp_path / "deck.tapper"
+    model.touch()
+    with pytest.raises(DataError, match="is a model, where recordings should be"):
+        read_manifest(model)
+    assert "one MODEL, then one DATA" in CliRunner().invoke(app, ["report", ".", str(model)]).output
+
+
+def test_a_note_names_a_shared_folder_once(caplog):
+    note_files("Clipped", [Path("deck", f"span {n % 2}", f"{n}.wav") for n in range(5)])
+    note_files("Clipped", [Path("a.wav"), Path("deck/b.wav")])
+    assert caplog.messages == [
+        "Clipped (5 files in deck): span 0/0.wav, span 1/1.wav, span 0/2.wav and 2 more",
+        "Clipped (2 files): a.wav, deck/b.wav",
+    ]
+
+
+def test_ctrl_c_while_recording_says_that_the_taps_are_kept(tmp_path, monkeypatch):
+    add = Collection.add
+
+    def add_then_interrupt(*arguments, **cells):
+        add(*arguments, **cells)
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(Collection, "add", add_then_interrupt)
+    result = CliRunner().invoke(app, ["record", str(tmp_path), "--label", "sound", "--device", "sim"])
+    assert (result.exit_code, len(read_manifest(tmp_path))) == (130, 1)
+    assert "Every tap so far is saved" in result.stdout
+
+
+def test_version_and_short_help():
+    assert run("--version").strip() == version("concrete-tapper")
+    assert run("train", "-h") == run("train", "--help")
 
 
 def test_help_imports_nothing_heavy():

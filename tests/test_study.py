@@ -13,9 +13,9 @@ from tapper import synth
 from tapper.audio import Recording
 from tapper.collection import Collection
 from tapper.errors import DataError
+from tapper.pages import check_page_path
 from tapper.study import HELD_OUT, RANDOM, TEN_FOLD
 from tapper.study.metrics import NOT_FOUND, Outcome, paired_t
-from tapper.study.report import check_writable
 
 LABELS = ("=1+1", "<b>2</b>", "$3^$")
 
@@ -114,7 +114,7 @@ def test_one_file_for_each_level_leaves_the_stack_out(tmp_path):
 
 def test_the_report_cannot_replace_a_table(tmp_path):
     with pytest.raises(DataError, match=r"ends in \.html"):
-        check_writable(tmp_path / "taps.csv")
+        check_page_path(tmp_path / "taps.csv")
 
 
 @pytest.mark.soak

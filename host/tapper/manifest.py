@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from tapper import instruments, logs
+from tapper import instruments, logs, models
 from tapper.decoding import AUDIO_SUFFIXES, SUFFIXES
 from tapper.errors import DataError
 from tapper.notes import note, note_files
@@ -107,6 +107,8 @@ def _listed(data: Path, rate_hz: float | None, check: bool) -> list[Entry]:
         )
     elif not data.exists() and check:
         raise DataError(f"{data}: no such file or folder")
+    elif data.suffix == models.SUFFIX:
+        raise DataError(f"{data} is a model, where recordings should be")
     elif data.is_file() and _is_table(data):
         entries = _from_table(data, rate_hz, check)
     else:

@@ -13,6 +13,8 @@ MAX_MODEL_BYTES = 256 << 20
 
 def load_model(path: str | Path) -> Model:
     path = Path(path)
+    if path.is_dir():
+        raise ModelError(f"{path} is a folder, where a MODEL file should be")
     if not path.is_file():
         raise ModelError(f"{path}: no such model file")
     if path.stat().st_size > MAX_MODEL_BYTES:

@@ -2,8 +2,9 @@
 
 import logging
 from collections.abc import Sequence
+from pathlib import Path
 
-_NAMED = 5
+_NAMED = 3
 _logger = logging.getLogger("tapper")
 
 
@@ -13,7 +14,17 @@ def note(text: str) -> None:
 
 def note_files(what: str, names: Sequence[object], every: bool = False) -> None:
     """Counts the files and names the first few, or `every` one. Says nothing if there are none."""
+    if not names:
+        return
     shown = names if every else names[:_NAMED]
     more = f" and {len(names) - len(shown)} more" if len(shown) < len(names) else ""
-    if names:
-        note(f"{what} ({len(names)} file{'s' * (len(names) > 1)}): {', '.join(map(str, shown))}{more}")
+    count = f"{len(names)} file{'s' * (len(names) > 1)}"
+    paths = [name for name in names if isinstance(name, Path)]
+    if len(paths) > 1 and (folder := _shared_folder(paths)):
+        count, shown = f"{count} in {folder}", [path.relative_to(folder) for path in paths[: len(shown)]]
+    note(f"{what} ({count}): {', '.join(map(str, shown))}{more}")
+
+
+def _shared_folder(paths: Sequence[Path]) -> Path | None:
+    named = (folder for folder in paths[0].parents if folder.name)
+    return next((folder for folder in named if all(path.is_relative_to(folder) for path in paths)), None)

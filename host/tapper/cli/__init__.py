@@ -1,6 +1,7 @@
 """The `tapper` command. Each command parses, calls the library and prints; heavy imports wait until then."""
 
 import sys
+from typing import Annotated
 
 import typer
 
@@ -13,7 +14,26 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
 )
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(version("concrete-tapper"))
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    _version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    pass
+
 
 app.command()(boards.demo)
 app.command()(boards.record)

@@ -8,7 +8,7 @@ from typing import Annotated
 from typer import Argument, BadParameter, Option, prompt
 
 from tapper.cli.options import Data, Device, Json, Rate
-from tapper.cli.output import print_json, print_scores, print_table
+from tapper.cli.output import print_json, print_scores, print_table, several
 
 
 def demo(
@@ -64,15 +64,19 @@ def record(
             group = group if label else prompt("Its structure or specimen", group)
             if board.status["settings"]["hand"]:
                 print("Tap with the hammer.")
-            saved = recording.record(data, name, count, group=group, device=board, on_tap=show)
-            print(f"Saved {len(saved)} taps in {data}")
+            try:
+                saved = recording.record(data, name, count, group=group, device=board, on_tap=show)
+            except KeyboardInterrupt:
+                print(f"\nStopped. Every tap so far is saved in {data}")
+                raise
+            print(f"Saved {several(len(saved), 'tap')} in {data}")
             if label:
                 break
 
 
 def flash(
     model: Annotated[
-        Path | None, Argument(metavar="[MODEL]", help="Without one, the board keeps its own.")
+        Path | None, Argument(metavar="MODEL", help="Without one, the board keeps its own.")
     ] = None,
     device: Device = None,
     board: Annotated[str | None, Option(help="The board's name. By default, its chip decides.")] = None,
@@ -113,7 +117,9 @@ def replay(
     result = replaying.replay(data, device, teach=teach, limit=limit, rate_hz=rate)
     if json:
         return print_json(result)
-    print(f"{result.taps} taps on {result.device}; it agrees with the host on {result.agreement:.1%}")
+    print(
+        f"{several(result.taps, 'tap')} on {result.device}; it agrees with the host on {result.agreement:.1%}"
+    )
     if result.scores:
         print_scores(result.scores)
     if result.latency_us is not None:
@@ -134,9 +140,9 @@ def pull(
     output = output or Path(time.strftime("survey-%Y-%m-%d"))
     pulled = pulling.pull(output, device, keep=keep)
     if pulled.model != output:
-        print(f"Added {pulled.taps} taps to {output}")
+        print(f"Added {several(pulled.taps, 'tap')} to {output}")
     if pulled.model:
-        print(f"Wrote {pulled.model}, which has learned from {pulled.labels} labels on the board")
+        print(f"Wrote {pulled.model}, which has learned from {several(pulled.labels, 'label')} on the board")
 
 
 def teach(
@@ -152,13 +158,11 @@ def teach(
             amendments[action]()
         else:
             board.label_last_tap(action)
-        print(f"Done. It has learned from {board.refresh()['labels']} labels.")
+        print(f"Done. It has learned from {several(board.refresh()['labels'], 'label')}.")
 
 
 def settings(
-    changes: Annotated[
-        list[str] | None, Argument(metavar="[NAME=VALUE]...", help="Such as buzzer=true.")
-    ] = None,
+    changes: Annotated[list[str] | None, Argument(metavar="NAME=VALUE", help="Such as buzzer=true.")] = None,
     device: Device = None,
     json: Json = False,
 ) -> None:

@@ -4,18 +4,18 @@ from collections import Counter
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Option
 
-from tapper.cli.options import Profile, Rate
+from tapper.cli.options import Csv, Paths, Profile, Rate
 from tapper.cli.output import counted, print_table
 
 
 def split(
-    paths: Annotated[list[Path], Argument(metavar="PATH...", help="Recordings or DATA folders.")],
+    paths: Paths,
     output: Annotated[Path | None, Option("--output", "-o", help="Plot to this PNG, SVG or PDF.")] = None,
     profile: Profile = None,
     rate: Rate = None,
-    csv: Annotated[bool, Option("--csv", help="Print CSV and nothing else.")] = False,
+    csv: Csv = False,
 ) -> None:
     """List and plot the taps in recordings, and the sounds that were passed over."""
     from tapper import hearing, splitting

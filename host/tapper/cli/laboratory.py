@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from typer import Abort, Argument, BadParameter, Exit, Option, prompt
 
-from tapper.cli.options import Data, Json, Profile, Rate
+from tapper.cli.options import Classes, Csv, Data, Json, Profile, Rate
 from tapper.cli.output import print_json, print_table
 
 
@@ -17,12 +17,13 @@ def study(
     ] = Path("study.html"),
     profile: Profile = None,
     rate: Rate = None,
-    classes: Annotated[str, Option(help="Levels in order, such as dry,damp,wet.")] = "",
+    classes: Classes = "",
 ) -> None:
     """Compare the moisture paper's features and classifiers, on its random split and on held-out groups."""
+    from tapper.pages import check_page_path
     from tapper.study import report, run_study, tables
 
-    report.check_writable(output)
+    check_page_path(output)
     result = run_study(data, profile=profile, rate_hz=rate, classes=classes.split(",") if classes else ())
     written = report.save_study(result, output)
     summary = tables.summary(result)
@@ -43,7 +44,7 @@ def moisture(
         float | None, Option(help="Make each level a band of this many percent, not a soaking step.")
     ] = None,
     apply: Annotated[bool, Option("--apply", help="Write levels and contents into taps.csv.")] = False,
-    csv: Annotated[bool, Option("--csv", help="Print CSV and nothing else.")] = False,
+    csv: Csv = False,
 ) -> None:
     """Turn weights into moisture content and levels."""
     from tapper.laboratory.weights import label_recordings, moisture_levels

@@ -3,9 +3,9 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Option
 
-from tapper.cli.options import Data, Json, ModelFile, Profile, Rate
+from tapper.cli.options import Classes, Csv, Data, Json, ModelFile, Paths, Profile, Rate
 from tapper.cli.output import counted, print_json, print_scores, print_table
 
 Kind = Annotated[
@@ -30,7 +30,7 @@ def train(
     profile: Profile = None,
     rate: Rate = None,
     board_rate: Annotated[int | None, Option(help="A lower sample rate in Hz, for a slower board.")] = None,
-    classes: Annotated[str, Option(help="Levels in order, such as dry,damp,wet.")] = "",
+    classes: Classes = "",
 ) -> None:
     """Fit a model to labelled recordings."""
     from tapper import models, training
@@ -80,9 +80,9 @@ def evaluate(
 
 def predict(
     model: ModelFile,
-    paths: Annotated[list[Path], Argument(metavar="PATH...", help="Recordings or DATA folders.")],
+    paths: Paths,
     rate: Rate = None,
-    csv: Annotated[bool, Option("--csv", help="Print CSV and nothing else.")] = False,
+    csv: Csv = False,
 ) -> None:
     """Give a verdict for each tap."""
     from tapper import hearing, prediction

@@ -10,6 +10,9 @@ Data = Annotated[
 ]
 ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A model file made by `tapper train`.")]
 Json = Annotated[bool, Option("--json", help="Print JSON and nothing else.")]
+Csv = Annotated[bool, Option("--csv", help="Print CSV and nothing else.")]
+Paths = Annotated[list[Path], Argument(metavar="PATH", help="Recordings or DATA folders.")]
+Classes = Annotated[str, Option(help="Levels in order, such as dry,damp,wet.")]
 Profile = Annotated[
     str | None, Option(help="The sensor: contact or air. By default it follows the recordings' rate.")
 ]

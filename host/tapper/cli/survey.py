@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, BadParameter, Option
 
 from tapper.cli.options import Json, Rate
-from tapper.cli.output import print_json, print_table
+from tapper.cli.output import print_json, print_table, several
 
 if TYPE_CHECKING:
     from tapper.survey.maps import StructureMap, Survey
@@ -108,10 +108,12 @@ def report(
     json: Json = False,
 ) -> None:
     """Map a survey, and write its inspection report. Options override the folder's survey.toml."""
+    from tapper.models import SUFFIX
+
+    if len(paths) > 2 or (paths[-1].suffix == SUFFIX and not paths[-1].is_dir()):
+        raise BadParameter("name one MODEL, then one DATA folder")
     from tapper.report import write_report
 
-    if len(paths) > 2:
-        raise BadParameter("name one MODEL and one DATA folder")
     written = write_report(
         paths[0] if len(paths) == 2 else None,
         paths[-1],
@@ -133,7 +135,7 @@ def report(
             {"unit": result.unit, "structures": structures, "warnings": result.warnings, "files": files}
         )
     for each in result.structures:
-        line = f"{result.name_of(each)}: {len(each.points)} points"
+        line = f"{result.name_of(each)}: {several(len(each.points), 'point')}"
         if result.outlined:
             line += f", {each.counted_share(result.outlined):.1%} mapped as {result.outlined}"
         if share := each.share:

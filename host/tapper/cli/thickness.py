@@ -6,16 +6,16 @@ from pathlib import Path
 from statistics import median
 from typing import Annotated
 
-from typer import Argument, BadParameter, Option
+from typer import BadParameter, Option
 
-from tapper.cli.options import Json, Rate
+from tapper.cli.options import Csv, Json, Paths, Rate
 from tapper.cli.output import print_json, print_table
 
 _HEADER = ("file", "tap", "x", "y", "depth_m", "frequency_hz", "contrast_db", "status", "reason")
 
 
 def thickness(
-    paths: Annotated[list[Path], Argument(metavar="PATH...", help="Recordings or DATA folders.")],
+    paths: Paths,
     speed: Annotated[float | None, Option(help="The P-wave speed in m/s.")] = None,
     known: Annotated[
         float | None, Option(help="A known thickness in metres, from which to find the speed.")
@@ -28,7 +28,7 @@ def thickness(
     ] = None,
     rate: Rate = None,
     json: Json = False,
-    csv: Annotated[bool, Option("--csv", help="Print CSV and nothing else.")] = False,
+    csv: Csv = False,
 ) -> None:
     """Measure the depth to the far face, or to a crack, from each tap's echo."""
     from tapper.tables import as_csv

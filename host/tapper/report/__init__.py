@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from tapper.errors import TapperError
 from tapper.files import write_whole
+from tapper.pages import check_page_path
 from tapper.report.exports import outlines_dxf, points_csv
 from tapper.report.page import report_page
 from tapper.survey.maps import Survey, map_survey
@@ -23,8 +23,7 @@ def write_report(
 ) -> Report:
     """The arguments are those of `map_survey`. `output` is NAME.html, and the exports start with NAME."""
     output = Path(output)
-    if output.suffix.lower() not in (".html", ".htm") or output.is_dir():
-        raise TapperError(f"{output}: name a file that ends in .html for the report")
+    check_page_path(output)
     survey = map_survey(model, data, **settings)
     model_name = Path(model).name if isinstance(model, str | Path) else ""
     contents = {

@@ -2,22 +2,15 @@
 
 from pathlib import Path
 
-from tapper.errors import DataError
 from tapper.files import write_whole
-from tapper.pages import csv_link, render, svg
+from tapper.pages import check_page_path, csv_link, render, svg
 from tapper.study import FEATURES, HELD_OUT, RANDOM, Study, figures, tables
-
-
-def check_writable(path: Path) -> None:
-    """Before the long work. A slip of `-o` must not cost a recording or a label table."""
-    if path.suffix.lower() not in (".html", ".htm") or path.is_dir():
-        raise DataError(f"{path}: name a file that ends in .html for the report")
 
 
 def save_study(study: Study, path: str | Path) -> list[Path]:
     """Returns the files written: the page, then the tables, in a folder such as study-tables."""
     path = Path(path)
-    check_writable(path)
+    check_page_path(path)
     sheets = tables.sheets(study)
     texts = {name: sheet.csv(study.synthetic) for name, sheet in sheets.items()}
     kind = tables.shown_kind(study)
