@@ -50,7 +50,8 @@ def _press_the_button_on(bench, real_data, count):
     for label in ("sound", "defect"):
         of_class = [entry for entry in entries if entry.label == label]
         verdicts = tapper.predict(model, table(bench.folder / "class.csv", of_class))
-        sure = [verdict.tap.entry for verdict in verdicts if verdict.status == "ok"]
+        # The board must do as the host does; how often the host is right is tested above.
+        sure = [each.tap.entry for each in verdicts if (each.status, each.label) == ("ok", label)]
         for _, sound in sounds(sure, model.recipe, count // 2):
             bench.rig.place(sound)
             bench.press("strike", seconds=0.04)

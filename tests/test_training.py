@@ -8,6 +8,7 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 import tapper
 from tapper import synth
 from tapper.audio import Recording
+from tapper.calibration import calibrate
 from tapper.collection import Collection
 from tapper.dataset import Tap, TapSet
 from tapper.errors import DataError, ModelError
@@ -15,7 +16,6 @@ from tapper.manifest import Entry
 from tapper.scoring import score
 from tapper.shortcuts import shortcut_warnings
 from tapper.training import discriminant, folds
-from tapper.training.calibration import calibrate
 from tapper.training.fitting import fit
 from tapper_export.recipe import Recipe, View
 

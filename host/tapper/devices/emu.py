@@ -7,7 +7,7 @@ from typing import Any
 from tapper.devices import installer
 from tapper.devices.base import VirtualDevice, tapper_home
 from tapper.devices.flash_chip import FlashChip
-from tapper.devices.images import default_image
+from tapper.devices.images import NO_EMULATOR, default_image
 from tapper.errors import DeviceError
 from tapper.files import write_whole
 from tapper.wiring import Wiring
@@ -22,7 +22,7 @@ try:
     from rp2040py.usb.cdc import USBCDC
     from rp2040py.utils.logging import ConsoleLogger, LogLevel
 except ImportError as error:
-    raise DeviceError("emu needs the emulator: install Tapper with its [emu] extra") from error
+    raise DeviceError(NO_EMULATOR) from error
 
 FILE_SYSTEM = slice(0xA0000, 0x200000)  # of a board with 2 MB of flash
 _SLICE_NANOS = 1_000_000

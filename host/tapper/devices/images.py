@@ -1,11 +1,13 @@
 """Stock MicroPython images for the emulator. Nothing is downloaded unless it is asked for."""
 
 import os
+from importlib.util import find_spec
 from pathlib import Path
 
 from tapper.errors import DeviceError
 
 _VERSION = "1.28.0"
+NO_EMULATOR = "emu needs the emulator: install Tapper with its [emu] extra"
 CACHE = Path.home() / ".cache" / "rp2040py"
 
 
@@ -26,9 +28,9 @@ def default_image() -> Path:
 
 def download_image() -> Path:
     """Fetches the Pico's image from micropython.org."""
+    if not find_spec("rp2040py"):
+        raise DeviceError(NO_EMULATOR)
     from rp2040py.utils.firmware_retrieve import MICROPYTHON, retrieve
-
-    import tapper.devices.emu  # noqa: F401 - says so if the emulator is not installed
 
     path = retrieve(MICROPYTHON, _VERSION, "pico")
     if path is None:

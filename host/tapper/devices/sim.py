@@ -46,9 +46,7 @@ class Sim(VirtualDevice):
 
     def power_cycle(self) -> None:
         self._power_off()
-        build, wiring, *_ = (
-            json.loads(self._installed.read_text()) if self._installed.exists() else ("", {})
-        )
+        build, wiring, *_ = json.loads(self._installed.read_text()) if self._installed.exists() else ("", {})
         if build == firmware.build_id():  # only this version's firmware is at hand
             self.rig.wiring = wiring
             self._booted_s = self.now_s

@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
+from tapper.calibration import calibrate
 from tapper.dataset import TapSet
 from tapper.errors import DataError
 from tapper.manifest import in_natural_order
 from tapper.training import folds
 from tapper.training.axes import find_axes
-from tapper.training.calibration import calibrate
 from tapper.training.kinds import ESTIMATORS, Fitter, fitters
 from tapper_export.learning import prior
 from tapper_export.model import Model
