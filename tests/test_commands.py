@@ -17,6 +17,8 @@ from tapper.bundling import bundled
 from tapper.cli import app
 from tapper.collection import Collection
 from tapper.errors import DataError
+from tapper.devices.images import cached_images
+from tapper.devices.workbench import run_on
 from tapper.manifest import read_manifest
 from tapper.notes import note_files
 
@@ -131,3 +133,11 @@ def test_two_firmware_modules_cannot_share_a_name():
     sources["tapper_firmware/striker.py"] += "\nLEAD = 1\n"
     with pytest.raises(ValueError, match="LEAD is defined by both"):
         bundled(sources, "app")
+
+
+@pytest.mark.skipif(not cached_images(), reason="no MicroPython image is cached; run `tapper get-image`")
+def test_what_is_loaded_on_demand_still_imports_once_the_rest_is_joined():
+    paths = [path for path in bundled(firmware.sources(), "app") if "esp32" not in path and "__" not in path]
+    assert "tapper_firmware/learning/reference.py" in paths
+    code = "".join(f"import {path[:-3].replace('/', '.')}\n" for path in paths) + "print('imported')"
+    assert run_on(cached_images()[0], code).strip() == "imported"

@@ -5,7 +5,7 @@ import re
 
 _PACKAGE = "tapper_firmware"
 # A name that is not among the globals costs a search of them all, and there are hundreds.
-_HOT_BUILTINS = "abs, bool, isinstance, len, max, min, range"
+_HOT_BUILTINS = "abs, bool, bytes, isinstance, len, max, min, range, round, sorted, sum, zip"
 
 
 def bundled(sources: dict[str, str], entry: str) -> dict[str, str]:
@@ -23,7 +23,9 @@ def bundled(sources: dict[str, str], entry: str) -> dict[str, str]:
                 raise ValueError(f"{name} is defined by both {owner} and {owners[name]}")
     aliases = " = ".join(short_names)
     start = f"from builtins import {_HOT_BUILTINS}\nimport sys\n{aliases} = sys.modules[__name__]"
-    moved_import = re.compile(rf"from ({'|'.join(map(re.escape, moved))}) import")
+    # Both `from package.module import name` and `from package import module`.
+    forms = [f"{module} import" for module in moved] + [" import ".join(m.rsplit(".", 1)) for m in moved]
+    moved_import = re.compile(rf"from (?=(?:{'|'.join(map(re.escape, forms))})\b)\S+ import")
     others = {
         path: moved_import.sub(f"from {_PACKAGE} import", text)
         for path, text in sources.items()

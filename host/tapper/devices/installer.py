@@ -7,6 +7,7 @@ import posixpath
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout, suppress
 from io import StringIO
+from typing import Any
 
 from mpremote.transport import TransportError
 from mpremote.transport_serial import SerialTransport
@@ -20,6 +21,7 @@ from tapper_firmware.storage import FOLDER
 
 _ARCHITECTURES = {4: "armv6m", 5: "armv7m", 6: "armv7em", 7: "armv7emsp", 10: "xtensawin", 11: "rv32imc"}
 _MPY_VERSION = 6 | 3 << 8
+_SLOWER = 8
 _CHUNK_BYTES = 3072
 _USERS_MAIN = "main.before-tapper.py"
 
@@ -70,14 +72,23 @@ class _SerialView:
         return data
 
 
+class _PatientTransport(SerialTransport):
+    """mpremote's time limits are on this computer's clock, and an emulated board's is far slower."""
+
+    def read_until(self, least: int, ending: bytes, timeout: float | None = 10, **options: Any) -> bytes:
+        overall = options.pop("timeout_overall", None)
+        limits = {"timeout": timeout and timeout * _SLOWER, "timeout_overall": overall and overall * _SLOWER}
+        return bytes(super().read_until(least, ending, **limits, **options))
+
+
 @contextmanager
 def raw_repl(device: Device) -> Iterator[SerialTransport]:
     """Stops the firmware and yields mpremote's hold on the board."""
-    transport = SerialTransport("loop://")
+    transport = (_PatientTransport if device.rig else SerialTransport)("loop://")
     transport.serial = _SerialView(device)
     try:
         with redirect_stdout(StringIO()):  # mpremote prints whatever it did not expect
-            transport.enter_raw_repl(timeout_overall=60 if device.rig else 10)
+            transport.enter_raw_repl()
     except TransportError as error:
         raise DeviceError(
             f"{device.name} does not answer as MicroPython; install it from https://micropython.org/download"

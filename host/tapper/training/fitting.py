@@ -165,7 +165,7 @@ def _linear_model(
 ) -> Model:
     weights, bias = fitter(taps, targets)
     weights = (weights - weights.mean(axis=0)) @ taps.recipe.basis()
-    axes, spread = find_axes(taps.levels, targets, weights)
+    axes, spread = find_axes(taps.recipe, taps.levels, targets, weights)
     bias = bias - bias.mean() + weights @ axes.centre
     along_axes = weights @ axes.projection.T * spread
     return Model(kind, taps.recipe, classes, np.zeros_like(spread), spread, along_axes, bias, axes)
