@@ -16,9 +16,9 @@ from tapper import firmware
 from tapper.bundling import bundled
 from tapper.cli import app
 from tapper.collection import Collection
-from tapper.errors import DataError
 from tapper.devices.images import cached_images
 from tapper.devices.workbench import run_on
+from tapper.errors import DataError
 from tapper.manifest import read_manifest
 from tapper.notes import note_files
 

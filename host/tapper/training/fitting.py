@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from tapper.calibration import calibrate
 from tapper.dataset import TapSet
@@ -35,6 +36,8 @@ class Trial:
     pipeline: Any = None  # of a kind that is not linear, fitted to all these taps
 
 
+# The matrices are small. On a busy computer, threads that wait for each other made this ten times slower.
+@threadpool_limits.wrap(limits=1, user_api="blas")
 def fit(candidates: dict[str, TapSet], kind: str, classes: tuple[str, ...]) -> Model:
     """`candidates` holds the same taps under each choice of features, the usual choice first."""
     ways = fitters(kind)
