@@ -97,7 +97,7 @@ def test_no_label_is_lost_or_applied_twice_over_a_bad_cable(bench):
 
 def _send_rubbish(bench, count):
     board, draw = bench.start(), random.Random(1)
-    boot, strike = board.status["boot"], frames.encode(3, "strike", {})
+    before, strike = (board.status["boot"], board.status["taps"]), frames.encode(3, "strike", {})
     for index in range(count):
         at = draw.randrange(len(strike) - 2)
         line = draw.choice(
@@ -111,7 +111,7 @@ def _send_rubbish(bench, count):
         bench.device.write(line.replace(b"\x03", b"\x04") + b"\n")  # Ctrl-C is meant to get through
         if index % 50 == 49:
             board.refresh(patience_s=30)
-    assert (board.refresh()["boot"], board.status["taps"]) == (boot, 0)
+    assert (board.refresh()["boot"], board.status["taps"]) == before
     assert not bench.rig or not bench.rig.history("coil")
 
 

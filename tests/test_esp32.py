@@ -1,7 +1,10 @@
 """The real ESP32 port on `sim`, against stand-ins for I2S, the ADC and the RMT. All taps are synthetic."""
 
+import subprocess
+import sys
 from collections import Counter
 from importlib.resources import files
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -161,3 +164,23 @@ def test_a_model_too_fast_is_refused_and_one_trained_as_told_runs(sim, tmp_path)
     assert tapper.replay(tmp_path / "data", sim).agreement >= 0.95
     with pytest.raises(DeviceError, match="--board-rate 20000"):
         Board(sim).install(board_image(mfcc(profile_for(100_000))))
+
+
+@pytest.mark.soak
+@pytest.mark.parametrize("wiring", ["audio-adc.toml", "internal-adc.toml", None], ids=str)
+def test_the_whole_bench_passes_on_the_esp32s_drivers(wiring, tmp_path):
+    root = Path(__file__).parents[1]
+    board = ["--wiring", str(root / "boards" / "esp32" / wiring)] if wiring else ["--board", "esp32"]
+    command = [
+        sys.executable,
+        "-m",
+        "pytest",
+        str(root / "hil_tests"),
+        "--device",
+        "sim",
+        *board,
+        "-q",
+        "--tb=short",
+    ]
+    result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
+    assert result.returncode == 0, result.stdout

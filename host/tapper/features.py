@@ -2,10 +2,11 @@
 
 import os
 from concurrent.futures import ThreadPoolExecutor
-from functools import lru_cache
+from functools import cache, lru_cache
 
 import numpy as np
 from scipy import fft
+from threadpoolctl import ThreadpoolController
 
 from tapper_export.recipe import Recipe, View
 from tapper_firmware.quality import ENVELOPE_BLOCKS
@@ -13,6 +14,7 @@ from tapper_firmware.quality import ENVELOPE_BLOCKS
 _BLOCK_SAMPLES = 1 << 18  # few enough that every step works in the processor's cache
 _STRIP_BANDS = 8
 _THREADS = min(os.cpu_count() or 1, 8)
+_thread_pools = cache(ThreadpoolController)
 
 
 def features(taps: np.ndarray, recipe: Recipe) -> np.ndarray:
@@ -32,7 +34,8 @@ def levels(taps: np.ndarray, recipe: Recipe, stretch: float = 1.0) -> np.ndarray
     if len(taps) <= step:
         return _levels(taps, recipe, stretch)
     blocks = (taps[first : first + step] for first in range(0, len(taps), step))
-    with ThreadPoolExecutor(_THREADS) as pool:  # NumPy and SciPy let go of the interpreter's lock
+    # NumPy and SciPy let go of the interpreter's lock. BLAS's own threads would only fight these.
+    with _thread_pools().limit(limits=1, user_api="blas"), ThreadPoolExecutor(_THREADS) as pool:
         return np.concatenate(list(pool.map(lambda block: _levels(block, recipe, stretch), blocks)))
 
 

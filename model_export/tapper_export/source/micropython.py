@@ -81,7 +81,8 @@ def _check_heap(model: Model, weights: int, sections: Files, heap_kb: int) -> No
     recipe, sizes = model.recipe, [len(section) for section in sections.values()]
     ring = 2 << (recipe.rise + 2 * recipe.before + recipe.after * 9 // 8).bit_length()
     buffers = 2 * ring + 8 * max(view.size for view in recipe.views) + 12 * recipe.levels
-    table_bytes = sum(sizes) + max(sizes) + _RUNNING_BYTES_A_SECTION * len(sizes)  # one is read, then copied
+    # Each is read and then copied, which leaves holes in the heap.
+    table_bytes = sum(sizes) * 5 // 4 + max(sizes) + _RUNNING_BYTES_A_SECTION * len(sizes)
     needs = {
         f"compiling its {weights} weights": _COMPILING_BYTES + _COMPILING_BYTES_A_WEIGHT * weights,
         f"holding its {weights} weights and {sum(sizes) // 1024} kB of tables": (
