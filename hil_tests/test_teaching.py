@@ -118,8 +118,11 @@ def test_with_no_model_and_no_host_a_reference_grows_into_a_classifier(bench):
 
     def strike(specimen):
         bench.rig.place(synthetic_sound(specimen, bench.random, board))
+        board.refresh()  # answered once the last write to the flash is over; no finger is quicker
         bench.press("strike")
-        return board.next_tap(1)
+        tap = board.next_tap(1)
+        board.refresh()
+        return tap
 
     assert {strike(good).status for _ in range(12)} == {"reference"}
     assert (strike(good).status, bench.lit()) == ("like", {"sound", "unsure"})
@@ -128,6 +131,7 @@ def test_with_no_model_and_no_host_a_reference_grows_into_a_classifier(bench):
         assert (tap.status, tap.label) == ("unlike", None)
         assert tap.similarity < 50
         bench.press("defect")
+    assert board.refresh()["labels"] > 0
     board = bench.power_cycle()
     assert [strike(specimen).label for specimen in (good, bad)] == [SOUND, DEFECT]
     assert board.model().classes == ("defect", "sound")
