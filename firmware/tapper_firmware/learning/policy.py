@@ -18,7 +18,7 @@ BIAS_VARIANCE = 0.03  # at the start, as a part of the variance of a typical sco
 # Places in `history`.
 TEMPER, LAST_LABEL, LAST_AGREED, RUN, LABELS = range(5)
 
-_C = 0.004
+_C = 0.006
 _PHI = 0.5  # a confidence of 0.69
 _SURE_MARGIN = 2.5  # asked of right verdicts, or scores would shrink with the covariance until none was sure
 _WORST_MARGIN = -2.0  # a worse mistake teaches no more
