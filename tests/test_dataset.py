@@ -17,6 +17,7 @@ import tapper
 from tapper import profiling
 from tapper.errors import DataError
 from tapper.manifest import read_manifest
+from tapper.online.stream import read_stream
 from tapper.replaying import sounds
 
 
@@ -102,3 +103,7 @@ def test_an_hour_is_read_in_bounded_memory(data, tmp_path):
         assert tracemalloc.get_traced_memory()[1] < 250e6  # the samples alone are 690 MB
     finally:
         tracemalloc.stop()
+
+
+def test_a_tap_at_the_start_of_a_short_file_is_not_taken_for_a_narrow_one(real_data):
+    assert read_stream(real_data / "decks", "spectrum").samples.shape == (1573, 337)

@@ -49,8 +49,10 @@ def band_edge_hz(signal: np.ndarray, onsets: list[int], rate_hz: int, high_hz: f
     size = min(_SPECTRUM, 1 << len(signal).bit_length() - 1)
     power = np.zeros(size // 2 + 1)
     for onset in onsets:
-        first = min(max(onset - size // 3, 0), len(signal) - size)
-        frame = signal[first : first + size]
+        first = min(onset - size // 3, len(signal) - size)
+        frame = signal[max(first, 0) : first + size]
+        if first < 0:  # or the window would hide the impact, and leave only a ring that has lost its highs
+            frame = np.pad(frame, (-first, 0), "edge")
         power += np.abs(fft.rfft((frame - frame[0]) * _window(size))) ** 2
     top = int(high_hz * size / rate_hz)
     if top < 32 or not onsets:
