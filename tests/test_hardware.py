@@ -107,4 +107,5 @@ def test_the_schematic_shows_every_value(profile):
 
 def test_the_schematic_uses_the_boards_pins():
     drawn = {int(number) for number in re.findall(r"GP(\d+)", schematic_text())}
-    assert drawn == {*board_file("pico/board.toml")["pins"].values(), 27}
+    board = board_file("pico/board.toml")
+    assert drawn == {*board["pins"].values(), *board["captures"]["adc"]["pins"].values()}

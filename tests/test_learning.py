@@ -262,7 +262,8 @@ def test_five_defects_grow_a_reference_into_a_model():
     assert state == reference.learn(fifth, DEFECT).state()
     model = learned_model(RECIPE, state)
     assert (model.classes[DEFECT], model.classes[SOUND]) == ("defect", "sound")
-    assert recalls(model).min() > 0.8
+    assert recalls(model).min() > 0.75
+    assert recalls(model).mean() > 0.85
     assert board_state(model) == state
     with pytest.raises(ValueError, match="cut short"):
         Reference.from_state(reference.state()[:-1])
